@@ -1,0 +1,42 @@
+cmake_minimum_required(VERSION 3.22)
+project(shoal VERSION 0.1.0 LANGUAGES C CXX DESCRIPTION "An embeddable interpreter for aggregate programs")
+
+option(SHOAL_TOOLS "Build the simulator, the trainer and the shoal program" ${PROJECT_IS_TOP_LEVEL})
+option(SHOAL_TESTS "Build the tests" ${SHOAL_TOOLS})
+option(SHOAL_WERROR "Treat warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+
+# Contraction would let the last bit of a result depend on the processor.
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off
+                    $<$<BOOL:${SHOAL_WERROR}>:-Werror>)
+
+# One room of the architecture: a static library of the sources that match the patterns, with the calling folder's
+# include/ as its public headers. Inner headers are included by their path from the root.
+function(shoal_library name)
+  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+  add_library(shoal_${name} STATIC ${sources})
+  add_library(shoal::${name} ALIAS shoal_${name})
+  target_compile_features(shoal_${name} PUBLIC cxx_std_20)
+  target_include_directories(shoal_${name} PRIVATE ${PROJECT_SOURCE_DIR})
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/include)
+    target_include_directories(shoal_${name} PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+  endif()
+endfunction()
+
+find_package(fmt REQUIRED)
+
+add_subdirectory(vm)
+
+if(SHOAL_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

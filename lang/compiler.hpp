@@ -1,0 +1,43 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include <shoal/host_function.hpp>
+
+#include "lang/names/modules.hpp"
+#include "vm/program.hpp"
+
+namespace shoal::lang {
+
+struct Options {
+  struct ParamValue {
+    Value value;
+    Location origin;  ///< Blamed if the program has no such param, or the value does not `conform` to its type.
+  };
+
+  std::map<std::string, ParamValue> params;
+  /// The sensors that the scenario or host declares. `sense("name", default)` needs no entry.
+  std::map<std::string, Type> sensors;
+  /// Makes each of `sensors` a bare name too, as in a scenario's `where` and metrics.
+  bool bareSensors = false;
+  /// What `oracle` and `nbrOracle` can read. Only the trained hole needs its own to be here.
+  std::map<std::string, Type> oracles;
+  /// The hole whose reward is to be evaluated. Other rewards are checked, then dropped.
+  std::string trainedHole;
+  std::vector<HostFunction> hostFunctions;
+  Importer importer = importFromDisk;
+  bool optimise = true;
+};
+
+struct Compiled {
+  std::shared_ptr<const vm::Program> program;
+  std::vector<Diagnostic> warnings;
+};
+
+/// Throws `shoal::Error` at the first fault.
+Compiled compile(Source source, const Options& options = {});
+
+}  // namespace shoal::lang

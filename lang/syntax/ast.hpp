@@ -1,0 +1,150 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "lang/syntax/source.hpp"
+
+// The parser builds this tree, and keeps its depth bounded. Members marked "resolved" are filled in by `lang/names`.
+namespace shoal::lang::ast {
+
+struct Expr;
+struct Function;
+using ExprPtr = std::unique_ptr<Expr>;
+
+struct Pattern {
+  enum class Kind : std::uint8_t { Name, Ignore, Tuple };
+  Kind kind = Kind::Name;
+  Span span;
+  std::string name;
+  std::vector<Pattern> parts;
+  std::uint32_t slot = 0;  ///< Resolved: a name's slot in the innermost `Function` around it.
+};
+
+struct Statement {
+  enum class Kind : std::uint8_t { Expression, Val, Param, Def, Import, Observe, Action, When, Reward };
+  Kind kind = Kind::Expression;
+  Span span;
+  Pattern pattern;                     ///< Val; a plain name for Param, Observe and Action.
+  ExprPtr value;                       ///< All but Def and Import. For Reward, what follows the word.
+  std::unique_ptr<Function> function;  ///< Def: a `def` or a `hole`.
+  std::string path;                    ///< Import.
+  bool constant = false;               ///< Resolved, for a top-level Val or Param: it reads nothing of a device.
+};
+
+struct Parameter {
+  Pattern pattern;
+  ExprPtr defaultValue;  ///< It belongs to the function's own scope, and sees the earlier parameters.
+};
+
+/// Whatever has variables of its own. All the blocks in it share its slots, and no slot is used twice.
+struct Function {
+  enum class Kind : std::uint8_t { File, Def, Hole, Lambda };
+  Kind kind = Kind::Def;
+  std::string name;  ///< Empty for a lambda or a file.
+  Span span;         ///< The name, or a lambda's parameters.
+  std::vector<Parameter> parameters;
+  ExprPtr body;  ///< A `Block` for a file or a hole.
+
+  const Function* parent = nullptr;  ///< Resolved: the function that this one is written in; null for a file.
+  std::uint32_t slotCount = 0;       ///< Resolved.
+  bool inLibrary = false;            ///< Resolved, for a file.
+  /// Resolved, for a file: the top-level Val or Param that fills each slot, or null for a slot of an inner block.
+  std::vector<const Statement*> definers;
+};
+
+struct Number {
+  double value = 0;
+};
+struct Boolean {
+  bool value = false;
+};
+struct String {
+  std::string value;
+};
+
+struct Name {
+  enum class Kind : std::uint8_t { Unresolved, Variable, Function, Builtin, Ambient, Host };
+  std::string text;
+  Kind kind = Kind::Unresolved;
+  const Function* function = nullptr;  ///< Resolved: the def or hole, or the function that holds the variable.
+  /// Resolved: the variable's slot, the `Builtin`, or the index in `Surroundings::ambient` or `hostFunctions`.
+  std::uint32_t index = 0;
+};
+
+/// `()` or two or more components; `(e)` is just `e`.
+struct Tuple {
+  std::vector<ExprPtr> components;
+};
+struct List {
+  std::vector<ExprPtr> elements;
+};
+struct Map {
+  std::vector<ExprPtr> keys;
+  std::vector<ExprPtr> values;
+};
+
+enum class Operator : std::uint8_t {
+  Or, And, Equal, NotEqual, Less, LessEqual, Greater, GreaterEqual, Add, Subtract, Multiply, Divide, Modulo, Negate, Not
+};
+
+struct Unary {
+  Operator op = Operator::Negate;
+  ExprPtr operand;
+};
+
+/// Operators of one precedence, applied from left to right. It is flat so that a long sum makes no deep tree.
+struct Chain {
+  struct Link {
+    Operator op = Operator::Add;
+    Span span;  ///< The operator itself.
+    ExprPtr operand;
+  };
+  ExprPtr first;
+  std::vector<Link> links;
+};
+
+/// A trailing block is a positional argument, even after named ones: a `Block`, or a `Lambda` for `{ x => … }`.
+struct Argument {
+  std::string name;  ///< Empty if positional.
+  Span span;         ///< The name, or else the value.
+  ExprPtr value;
+};
+struct Call {
+  ExprPtr callee;
+  std::vector<Argument> arguments;
+};
+
+struct Index {
+  ExprPtr collection;
+  ExprPtr key;
+};
+struct Component {
+  ExprPtr tuple;
+  std::uint32_t number = 1;  ///< As written: from 1.
+};
+
+struct If {
+  ExprPtr condition;
+  ExprPtr then;
+  ExprPtr otherwise;  ///< Null if left out.
+};
+
+struct Block {
+  std::vector<Statement> statements;
+};
+struct Lambda {
+  std::unique_ptr<Function> function;
+};
+
+struct Expr {
+  Span span;
+  std::variant<Number, Boolean, String, Name, Tuple, List, Map, Unary, Chain, Call, Index, Component, If, Block, Lambda>
+      node;
+};
+
+}  // namespace shoal::lang::ast

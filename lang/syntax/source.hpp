@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <string>
+#include <string_view>
+
+#include <shoal/diagnostic.hpp>
+
+namespace shoal::lang {
+
+inline constexpr std::size_t maxSourceBytes = std::size_t{4} << 20U;
+inline constexpr std::size_t maxNesting = 256;
+
+struct Source {
+  std::string name;
+  std::string text;
+};
+
+/// A range of bytes in one of the `Sources`.
+struct Span {
+  std::uint32_t file = 0;
+  std::uint32_t begin = 0;
+  std::uint32_t end = 0;
+
+  bool operator==(const Span&) const = default;
+};
+
+/// The texts of one compilation.
+class Sources {
+ public:
+  std::uint32_t add(Source source);
+  const Source& operator[](std::uint32_t file) const { return files_[file]; }
+  std::string_view text(Span span) const;
+  Location locate(Span span) const;
+
+ private:
+  std::deque<Source> files_;
+};
+
+}  // namespace shoal::lang

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <shoal/diagnostic.hpp>
+#include <shoal/value.hpp>
+
+#include "vm/hole.hpp"
+#include "vm/layout.hpp"
+
+namespace shoal::vm {
+
+struct Code;
+class SourceMap;
+
+/// A named value in a row of cells. Cell `slot` says whether there is a value, and `type.width()` cells follow.
+struct Port {
+  std::string name;
+  Type type;
+  std::uint32_t slot = 0;
+  bool required = false;  ///< For a sensor: somewhere it is read with no default.
+};
+
+struct Param {
+  std::string name;
+  Value value;
+};
+
+/// The parts of a `Round` that the program reads. A host need not fill in the others.
+struct Uses {
+  bool ids = false;  ///< Also for holes, state and messages that are for each neighbour.
+  bool ranges = false;
+  bool lags = false;
+  bool vectors = false;
+  bool neighbourOracles = false;
+  bool position = false;
+  bool random = false;
+  bool heap = false;  ///< A record can point into its heap. If not, copying its cells copies it whole.
+};
+
+/// A compiled program. It is immutable, and any number of threads may share it.
+///
+/// All that a round leaves behind is one *record*: `recordWidth()` cells, and a `Heap` for what they point to. It
+/// holds the state, the message, the result and the outputs, each at a slot fixed by the compiler.
+struct Program {
+  std::vector<RecordLayout> layouts;  ///< The first is the record's; the others are for keyed scopes.
+  Type resultType;
+  std::uint32_t resultSlot = 0;  ///< In the record; `resultType.width()` cells.
+  std::vector<Port> outputs;     ///< In the record.
+  std::vector<Port> sensors;     ///< In `Round::sensors`. Only those that the program reads.
+  std::uint32_t sensorWidth = 0;
+  std::vector<Port> oracles;  ///< In `Round::oracles`. Only those that the trained hole's reward reads.
+  std::uint32_t oracleWidth = 0;
+  std::vector<Param> params;
+  std::vector<Hole> holes;                 ///< Those that the program can reach.
+  std::optional<std::size_t> trainedHole;  ///< The one whose reward is evaluated.
+  Uses uses;
+  std::shared_ptr<const Code> code;
+  std::shared_ptr<const SourceMap> sites;
+
+  std::uint32_t recordWidth() const { return layouts.front().width; }
+  /// The hole that this name binds: the program's own before the library's.
+  std::optional<std::size_t> findHole(std::string_view name) const;
+};
+
+/// Turns a site back into a place in the source, with the calls that led there as its notes.
+class SourceMap {
+ public:
+  virtual ~SourceMap() = default;
+  virtual Diagnostic at(SiteId site, std::string message) const = 0;
+};
+
+/// The bytecode in readable form.
+std::string disassemble(const Program& program);
+
+}  // namespace shoal::vm
