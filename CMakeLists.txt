@@ -36,6 +36,10 @@ find_package(fmt REQUIRED)
 
 add_subdirectory(vm)
 
+if(SHOAL_TOOLS)
+  add_subdirectory(sim)
+endif()
+
 if(SHOAL_TESTS)
   enable_testing()
   add_subdirectory(tests)

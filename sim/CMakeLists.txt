@@ -1,0 +1,5 @@
+find_package(Boost 1.74 CONFIG REQUIRED)
+find_package(TBB REQUIRED)
+
+shoal_library(sim *.cpp */*.cpp)
+target_link_libraries(shoal_sim PUBLIC shoal_lang shoal_vm PRIVATE fmt::fmt Boost::headers TBB::tbb)
