@@ -35,6 +35,7 @@ endfunction()
 find_package(fmt REQUIRED)
 
 add_subdirectory(vm)
+add_subdirectory(learn/policy)
 
 if(SHOAL_TOOLS)
   add_subdirectory(sim)

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace shoal::learn {
+
+/// A mean or a ratio, with its 95% interval. The bounds are NaN where too few episodes give none.
+struct Estimate {
+  double value = 0;
+  double low = 0;
+  double high = 0;
+};
+
+/// One step of training: an episode, or for cross-entropy search a generation of candidate tables.
+struct TrainingStep {
+  std::size_t episodes = 0;             ///< How many had run when it ended.
+  std::optional<std::size_t> scenario;  ///< Nothing for a generation, which runs them all.
+  double score = 0;                     ///< For a generation, the mean over its candidates.
+  double reward = 0;                    ///< The mean over decisions. NaN if there were none, and for a generation.
+  double epsilon = 0;
+  std::size_t states = 0;  ///< Met so far.
+};
+
+struct Training {
+  std::string hole;
+  std::string algorithm;
+  std::string score;  ///< The metric's name.
+  std::uint64_t seed = 0;
+  std::vector<std::string> scenarios;
+  std::vector<TrainingStep> steps;
+  std::string policy;  ///< The text of the policy file.
+};
+
+struct Evaluation {
+  /// A metric at each whole period, as the mean over the episodes of one scenario.
+  struct Curve {
+    std::string metric;
+    std::vector<double> times;
+    std::vector<double> values;
+  };
+
+  /// How one contender did in some of the episodes.
+  struct Outcome {
+    std::vector<double> scores;  ///< For each episode; the same place has the same seed for every contender.
+    Estimate mean;
+    Estimate ratio;               ///< The first contender's mean over this one's: below 1, the policy is the better.
+    std::uint64_t decisions = 0;  ///< Counted where the experiment's hole is bound to a policy.
+    std::uint64_t unseen = 0;     ///< The decisions in a state that the policy lacks.
+    std::vector<Curve> curves;    ///< Empty in the total.
+  };
+
+  struct Contender {
+    std::string name;
+    Outcome total;
+    std::vector<Outcome> byScenario;
+  };
+
+  std::string hole;
+  std::string score;
+  std::uint64_t seed = 0;
+  std::vector<std::string> scenarios;
+  std::vector<Contender> contenders;  ///< "policy" first, if there is one, and then the baselines.
+};
+
+struct Sweep {
+  /// One combination: a training, and its policy's scores on the seeds kept for choosing among settings.
+  struct Setting {
+    std::vector<std::string> values;  ///< For each of `keys`, as text; empty where the setting leaves it alone.
+    Estimate total;
+    std::vector<Estimate> byScenario;
+    double unseen = 0;  ///< The share of decisions in a state that the policy lacks.
+    std::size_t states = 0;
+  };
+
+  std::string hole;
+  std::string score;
+  std::vector<std::string> keys;
+  std::vector<std::string> scenarios;
+  std::vector<Setting> settings;
+};
+
+}  // namespace shoal::learn
