@@ -39,6 +39,7 @@ add_subdirectory(learn/policy)
 
 if(SHOAL_TOOLS)
   add_subdirectory(sim)
+  add_subdirectory(cli)
 endif()
 
 if(SHOAL_TESTS)

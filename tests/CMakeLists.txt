@@ -20,3 +20,12 @@ foreach(list IN LISTS folders)
   cmake_path(GET list PARENT_PATH folder)
   add_subdirectory(${folder})
 endforeach()
+
+# Each black-box file is one test, named FOLDER.NAME.
+find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
+file(GLOB scripts CONFIGURE_DEPENDS */test_*.py)
+foreach(script IN LISTS scripts)
+  string(REGEX REPLACE ".*/(.*)/test_(.*)\\.py" "\\1.\\2" name ${script})
+  add_test(NAME ${name} COMMAND Python3::Interpreter -B ${script} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR};SHOAL=${PROJECT_BINARY_DIR}/shoal")
+endforeach()

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "cli/frame/command.hpp"
+
+// Each command is defined in the file of its name, and listed in main.cpp.
+namespace shoal::cli {
+
+CommandEntry runCommand();
+CommandEntry checkCommand();
+
+}  // namespace shoal::cli

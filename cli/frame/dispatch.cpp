@@ -1,0 +1,138 @@
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+#include <csignal>
+#include <new>
+
+#include "cli/frame/command.hpp"
+#include "cli/frame/console.hpp"
+
+namespace shoal::cli {
+namespace {
+
+constexpr const char* exitStatuses =
+    "Exit status: 0 on success, 1 for a fault in a program, scenario or data file, 2 for a wrong command line.";
+
+void addOption(CLI::App& app, const Options::Option& option) {
+  if (option.isFlag) {
+    app.add_flag_callback(option.names, [read = option.read] { read(""); }, option.help);
+    return;
+  }
+  const auto readAll = [option](const CLI::results_t& texts) {
+    try {
+      for (const std::string& text : texts) option.read(text);
+    } catch (const UsageError& error) {
+      throw UsageError(fmt::format("{}: {}", option.names.substr(option.names.find(',') + 1), error.what()));
+    }
+    return true;
+  };
+  CLI::Option* added = app.add_option(option.names, readAll, option.help)->required(option.isRequired);
+  if (!option.value.empty()) added->option_text(option.value + (option.isRepeatable ? " ..." : ""));
+  if (option.isRepeatable) added->take_all();
+  if (option.isRepeatable && added->get_positional()) added->expected(1, -1)->allow_extra_args();
+}
+
+CLI::App* addCommand(CLI::App& program, const CommandEntry& entry) {
+  CLI::App* parent = &program;
+  const std::size_t space = entry.name.find(' ');
+  if (space != std::string::npos) {
+    parent = program.add_subcommand(entry.name.substr(0, space), entry.name + ": " + entry.summary);
+    parent->require_subcommand(1);
+  }
+  CLI::App* app = parent->add_subcommand(entry.name.substr(space + 1), entry.summary);
+  app->footer("Examples:\n  " + CLI::detail::find_and_replace(entry.example, "\n", "\n  "));
+  Options options;
+  entry.command->declare(options);
+  for (const Options::Option& option : options.all()) addOption(*app, option);
+  return app;
+}
+
+/// The innermost command that the line has named so far.
+const CLI::App& namedCommand(const CLI::App& app) {
+  const auto named = app.get_subcommands();
+  return named.empty() ? app : namedCommand(*named.front());
+}
+
+std::string fullName(const CLI::App& app) {
+  return app.get_parent() == nullptr ? app.get_name() : fullName(*app.get_parent()) + ' ' + app.get_name();
+}
+
+/// Refuses the first word that `app` did not understand. A misspelling also explains what else is missing.
+void refuseUnknownWords(const CLI::App& app) {
+  std::vector<std::string> unknown = app.remaining();
+  std::erase(unknown, "--");
+  if (unknown.empty()) return;
+  const std::string word = unknown.front().substr(0, unknown.front().find('='));
+  const auto commands = app.get_subcommands({});
+  std::vector<std::string> known;
+  known.reserve(commands.size());
+  for (const CLI::App* command : commands) known.push_back(command->get_name());
+  for (const CLI::Option* option : app.get_options()) {
+    for (const std::string& name : option->get_lnames()) known.push_back("--" + name);
+  }
+  std::string message = fmt::format("unexpected argument `{}`", unknown.front());
+  if (word.starts_with('-') || !commands.empty()) {
+    message = fmt::format("unknown {} `{}`", word.starts_with('-') ? "option" : "command", word);
+  }
+  if (const auto nearest = nearestWord(word, known)) message += fmt::format("; did you mean `{}`?", *nearest);
+  throw UsageError(message);
+}
+
+int parseAndRun(CLI::App& program, const std::vector<CommandEntry>& commands, int argc, const char* const* argv) {
+  std::vector<const CLI::App*> apps;
+  apps.reserve(commands.size());
+  for (const CommandEntry& entry : commands) apps.push_back(addCommand(program, entry));
+  try {
+    program.parse(argc, argv);
+  } catch (const CLI::CallForVersion& version) {
+    print(std::string(version.what()) + '\n');
+    return 0;
+  } catch (const CLI::Success&) {
+    const CLI::App& app = namedCommand(program);
+    print(app.help(app.get_parent() == nullptr ? "" : fullName(*app.get_parent())));
+    return 0;
+  } catch (const CLI::ParseError& error) {
+    refuseUnknownWords(program);
+    refuseUnknownWords(namedCommand(program));
+    throw UsageError(error.what());
+  }
+  for (std::size_t index = 0; index < apps.size(); ++index) {
+    if (apps[index]->parsed()) return commands[index].command->run();
+  }
+  tell(program.help());
+  return exitUsage;
+}
+
+}  // namespace
+
+int dispatch(const std::vector<CommandEntry>& commands, int argc, const char* const* argv) {
+  // A failed write should return its error, so that a draft file is removed.
+  static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
+  static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
+
+  CLI::App program("Shoal runs, checks and trains aggregate programs (.agg).", "shoal");
+  program.set_help_flag("-h,--help", "Show this help");
+  program.set_version_flag("--version", "shoal " SHOAL_VERSION, "Show the version");
+  program.require_subcommand(0, 1);
+  program.group("Commands");
+  program.get_formatter()->label("SUBCOMMAND", "COMMAND");
+  program.footer(fmt::format("Start with `shoal run examples/gradient.agg`. `shoal COMMAND --help` tells more.\n{}",
+                             exitStatuses));
+  try {
+    return parseAndRun(program, commands, argc, argv);
+  } catch (const UsageError& error) {
+    tell(Diagnostic{.message = error.what(), .hint = fmt::format("see `{} --help`", fullName(namedCommand(program)))});
+    return exitUsage;
+  } catch (const PipeClosed&) {
+    return exitPipeClosed;
+  } catch (const Error& error) {
+    tell(error.diagnostic());
+  } catch (const std::bad_alloc&) {
+    tell("error: out of memory\n");
+  } catch (const std::exception& error) {
+    tell(Diagnostic{.message = error.what()});
+  }
+  return exitFault;
+}
+
+}  // namespace shoal::cli

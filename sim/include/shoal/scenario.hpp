@@ -1,0 +1,196 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include <shoal/diagnostic.hpp>
+#include <shoal/value.hpp>
+
+namespace shoal::sim {
+
+struct Point {
+  double x = 0;
+  double y = 0;
+};
+
+/// An .agg expression in a scenario. It is checked once the program's result and outputs are known.
+struct Expression {
+  std::string text;
+  Location location;  ///< Of the first character of `text`.
+};
+
+/// A value for a param or a sensor. An array is a list if its items have one type and else a tuple, so `conform` it.
+struct NamedValue {
+  std::string name;
+  Value value;
+  Location location;
+};
+
+/// One sensor's first values in a network file.
+struct SensorColumn {
+  std::string name;
+  Type type;                         ///< A num, bool or string.
+  std::vector<bool> present;         ///< An empty cell leaves the value of `[sensors]`, if there is one.
+  std::vector<double> nums;          ///< For a num or a bool.
+  std::vector<std::string> strings;  ///< For a string.
+  /// A cell that does not fit the type. It matters only if the sensor is used: tables have columns for people, too.
+  std::optional<Diagnostic> fault;
+  Location location;
+
+  /// Throws the `fault`, if there is one.
+  std::optional<Value> at(std::size_t device) const;
+};
+
+/// The contents of a network file. Devices are numbered by rising id.
+struct DeviceTable {
+  /// It goes both ways. No pair of devices has two, and `from < to`.
+  struct Link {
+    std::uint32_t from = 0;
+    std::uint32_t to = 0;
+    std::optional<double> length;  ///< Else the distance.
+  };
+
+  std::vector<DeviceId> ids;
+  std::vector<Point> positions;
+  bool hasPositions = true;        ///< If not, all are at (0, 0), there is no range, and every link has a length.
+  std::vector<std::string> names;  ///< Empty, unless the file names its devices instead of numbering them.
+  std::vector<SensorColumn> columns;
+  std::vector<Link> links;  ///< Sorted. Empty where `Network::range` decides.
+
+  std::optional<std::size_t> indexOf(DeviceId id) const;
+  /// Ignores case.
+  const SensorColumn* findColumn(std::string_view sensor) const;
+};
+
+struct Network {
+  /// Ids run row by row from (0, 0).
+  struct Grid {
+    std::size_t columns = 10;
+    std::size_t rows = 10;
+    double spacing = 1;
+    double jitter = 0;
+  };
+  struct Random {
+    std::size_t devices = 0;
+    double width = 0;
+    double height = 0;
+  };
+  struct File {
+    std::shared_ptr<const DeviceTable> table;
+  };
+
+  std::variant<Grid, Random, File> layout;
+  std::optional<double> range = 1.5;  ///< Nothing where a file gives the links.
+  bool shuffledIds = false;           ///< The seed permutes the ids 0 to n - 1. Never for a file.
+  bool connected = false;             ///< Positions are drawn again until the network is connected. Never for a file.
+  double loss = 0;
+  double delay = 0;
+  Location location;
+
+  std::size_t deviceCount() const;
+};
+
+struct Rounds {
+  enum class Schedule : std::uint8_t { Async, Sync, Sequential, Poisson };
+
+  Schedule schedule = Schedule::Async;
+  double period = 1;
+  double retain = 5;
+};
+
+/// Every id in an event is that of a device of the network.
+struct Event {
+  using Pair = std::pair<DeviceId, DeviceId>;
+
+  double at = 0;
+
+  // Whom it affects: those of `devices` (all, if it is not given) that match `where`, and `pick` of these.
+  std::optional<std::vector<DeviceId>> devices;  ///< Rising, with no repeats.
+  std::optional<Expression> where;
+  std::optional<std::size_t> pick;
+  /// Picks only a device whose removal, with those picked before it, leaves the rest connected.
+  bool keepConnected = false;
+
+  // What happens to them: any of these.
+  std::vector<NamedValue> set;
+  std::optional<bool> alive;
+  std::optional<Point> move;
+
+  // An event with these has none of the above. Cuts come first.
+  std::vector<Pair> cut;
+  std::vector<Pair> join;
+
+  Location location;
+};
+
+struct Mobility {
+  enum class Model : std::uint8_t { None, Waypoint, Program };
+
+  Model model = Model::None;
+  double speed = 0;  ///< For `Waypoint`.
+  Location location;
+};
+
+struct Oracle {
+  enum class Kind : std::uint8_t { DistanceFrom, HopsFrom, SumOf };
+
+  std::string name;
+  Kind kind = Kind::DistanceFrom;
+  std::string sensor;   ///< A bool sensor of the scenario; for `SumOf`, a num or bool sensor.
+  std::string without;  ///< A bool sensor of the scenario, or empty.
+  Location location;
+};
+
+struct Metric {
+  enum class Reduce : std::uint8_t { Mean, Sum, Min, Max };
+
+  std::string name;
+  Expression value;
+  std::optional<Expression> over;
+  Reduce reduce = Reduce::Mean;
+};
+
+struct ScenarioLimits {
+  std::size_t devices = 10'000'000;
+  std::size_t links = 200'000'000;
+  std::optional<std::size_t> memoryBytes;  ///< Else the machine's.
+};
+
+/// A network, and what happens to it. Loading checks all that can be checked without the program; copying is cheap.
+struct Scenario {
+  std::string name;  ///< The file's.
+  std::uint64_t seed = 1;
+  double duration = 60;
+  std::vector<NamedValue> params;
+  Network network;
+  Rounds rounds;
+  std::vector<NamedValue> sensors;  ///< Every device's first values. A file's cells override them.
+  /// Every sensor of `sensors`, of the file's columns and of the events. A column is here as written and in lower case.
+  std::map<std::string, Type> sensorTypes;
+  std::vector<Event> events;  ///< By rising time, then in the file's order.
+  Mobility mobility;
+  std::vector<Oracle> oracles;  ///< These and the metrics are in the file's order.
+  std::vector<Metric> metrics;
+  ScenarioLimits limits;
+};
+
+// Each override is `key.path=value`. All three throw `shoal::Error`.
+
+Scenario loadScenario(const std::filesystem::path& file, std::span<const std::string> overrides = {});
+/// Paths in `text` are relative to the folder of `name`.
+Scenario parseScenario(std::string text, const std::string& name = "scenario.toml",
+                       std::span<const std::string> overrides = {});
+/// A 10 by 10 grid, with `source` true on its first device and `target` on its last.
+Scenario defaultScenario(std::span<const std::string> overrides = {});
+
+}  // namespace shoal::sim
