@@ -36,6 +36,7 @@ find_package(fmt REQUIRED)
 
 add_subdirectory(vm)
 add_subdirectory(learn/policy)
+add_subdirectory(lang)
 
 if(SHOAL_TOOLS)
   add_subdirectory(sim)

@@ -5,6 +5,7 @@
 #include <deque>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include <shoal/diagnostic.hpp>
 
@@ -30,6 +31,7 @@ struct Span {
 /// The texts of one compilation.
 class Sources {
  public:
+  /// Drops a byte-order mark, so spans count from after it.
   std::uint32_t add(Source source);
   const Source& operator[](std::uint32_t file) const { return files_[file]; }
   std::string_view text(Span span) const;
@@ -37,6 +39,7 @@ class Sources {
 
  private:
   std::deque<Source> files_;
+  std::vector<std::vector<std::uint32_t>> lineStarts_;
 };
 
 }  // namespace shoal::lang

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "lang/syntax/ast.hpp"
+
+namespace shoal::lang {
+
+/// A syntax error that more text could mend: the input ends in an open bracket or comment, or in mid-statement.
+class IncompleteInput : public Error {
+ public:
+  using Error::Error;
+};
+
+/// The tree of one of the `sources`, with no name resolved. Throws `IncompleteInput`, or else `shoal::Error`.
+std::unique_ptr<ast::Function> parse(const Sources& sources, std::uint32_t file);
+
+}  // namespace shoal::lang

@@ -1,0 +1,47 @@
+#include "lang/syntax/source.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace shoal::lang {
+namespace {
+
+std::size_t countCharacters(std::string_view text) {
+  const auto startsCharacter = [](char byte) { return (static_cast<unsigned char>(byte) & 0xc0U) != 0x80U; };
+  return static_cast<std::size_t>(std::ranges::count_if(text, startsCharacter));
+}
+
+}  // namespace
+
+std::uint32_t Sources::add(Source source) {
+  constexpr std::string_view byteOrderMark = "\xef\xbb\xbf";
+  if (source.text.starts_with(byteOrderMark)) source.text.erase(0, byteOrderMark.size());
+  std::vector<std::uint32_t>& starts = lineStarts_.emplace_back(1, 0);
+  const std::string& text = source.text;
+  for (std::uint32_t at = 0; at < text.size(); ++at) {
+    if (text[at] == '\n' || (text[at] == '\r' && text[at + 1] != '\n')) starts.push_back(at + 1);
+  }
+  files_.push_back(std::move(source));
+  return static_cast<std::uint32_t>(files_.size() - 1);
+}
+
+std::string_view Sources::text(Span span) const {
+  return std::string_view(files_[span.file].text).substr(span.begin, span.end - span.begin);
+}
+
+Location Sources::locate(Span span) const {
+  const Source& source = files_[span.file];
+  const std::vector<std::uint32_t>& starts = lineStarts_[span.file];
+  const auto next = std::ranges::upper_bound(starts, span.begin);
+  const std::uint32_t start = *(next - 1);
+  std::string_view line = std::string_view(source.text).substr(start, next == starts.end() ? SIZE_MAX : *next - start);
+  while (line.ends_with('\n') || line.ends_with('\r')) line.remove_suffix(1);
+  const std::size_t offset = std::min<std::size_t>(span.begin - start, line.size());
+  return {.file = source.name,
+          .line = static_cast<std::size_t>(next - starts.begin()),
+          .column = countCharacters(line.substr(0, offset)) + 1,
+          .length = std::max<std::size_t>(countCharacters(line.substr(offset, span.end - span.begin)), 1),
+          .sourceLine = std::string(line)};
+}
+
+}  // namespace shoal::lang
