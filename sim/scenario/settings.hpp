@@ -15,7 +15,7 @@
 
 namespace shoal::sim {
 
-inline constexpr std::size_t maxSettingsBytes = std::size_t{16} << 20U;
+inline constexpr std::size_t maxSettingsBytes = std::size_t{4} << 20U;
 inline constexpr std::size_t maxSettingsDepth = 32;
 
 /// The finite numbers that a setting may be.
@@ -82,7 +82,15 @@ class Setting {
 
  private:
   friend class SettingBuilder;
-  struct Document;
+  struct Document {
+    Document(std::string name, std::string text, std::filesystem::path folder);
+    std::string_view line(std::size_t number) const;
+
+    std::string name;
+    std::string text;
+    std::filesystem::path folder;
+    std::vector<std::size_t> lineStarts;
+  };
   /// A range of characters that starts on one line; all count from 1.
   struct Place {
     std::uint32_t line = 1;
@@ -92,6 +100,8 @@ class Setting {
 
   Location locate(Place place) const;
   void expect(Kind kind, std::string_view wanted) const;
+  [[noreturn]] void mismatch(std::string_view wanted, std::string hint = {}) const;
+  Setting& child(const std::string& key, const Setting& blamed);
 
   Kind kind_ = Kind::Table;
   std::string key_;

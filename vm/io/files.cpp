@@ -121,12 +121,13 @@ Location locate(const std::string& name, std::string_view text, std::size_t offs
   const std::string_view before = text.substr(0, offset);
   const std::size_t lineStart = before.find_last_of("\r\n") + 1;
   const std::string_view rest = text.substr(lineStart);
+  const std::string_view line = rest.substr(0, std::min(rest.find('\n'), rest.find('\r')));
   const char lineEnd = text.find('\n') == std::string_view::npos ? '\r' : '\n';
   return {.file = name,
           .line = static_cast<std::size_t>(std::ranges::count(before, lineEnd)) + 1,
           .column = countCharacters(before.substr(lineStart)) + 1,
           .length = std::max<std::size_t>(1, countCharacters(text.substr(before.size(), length))),
-          .sourceLine = std::string(rest.substr(0, rest.find_first_of("\r\n")))};
+          .sourceLine = std::string(line.size() <= maxShownLineBytes ? line : "")};
 }
 
 void checkWritable(const fs::path& file) {

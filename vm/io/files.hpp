@@ -10,6 +10,9 @@
 // All of these throw `shoal::Error`. `what` says what the file is for, as in "scenario".
 namespace shoal::io {
 
+/// A longer line is left out of a `Location`: many places on one huge line would each hold a copy.
+inline constexpr std::size_t maxShownLineBytes = 2000;
+
 /// The bytes of a file or a pipe. `namedAt` is blamed if it cannot be read, or has more than `maxBytes`.
 std::string readFile(const std::filesystem::path& file, std::size_t maxBytes, std::string_view what,
                      const Location& namedAt = {});

@@ -1,0 +1,356 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <unordered_map>
+
+#include "sim/scenario/network_file.hpp"
+#include "sim/scenario/settings.hpp"
+#include "sim/scenario/table.hpp"
+#include "vm/io/files.hpp"
+
+namespace shoal::sim {
+namespace {
+
+/// Devices are numbered with 32 bits, of which the last value means none.
+constexpr std::uint64_t maxRaisedDevices = std::numeric_limits<std::uint32_t>::max() - 1;
+/// Far beyond any run that ends, and far below where a period is lost in rounding.
+constexpr double maxPeriods = 1e9;
+
+void refuse(const Setting& table, Setting::Words keys, std::string_view reason) {
+  for (const std::string_view key : keys) {
+    if (const Setting* found = table.find(key)) throw Error(fmt::format("`{}` {}", key, reason), found->keyLocation());
+  }
+}
+
+NamedValue namedValue(const Setting& entry) { return {entry.key(), entry.value(), entry.keyLocation()}; }
+
+double coordinate(const Setting& setting, Bound bound) {
+  const double num = setting.num(bound);
+  if (std::abs(num) > maxCoordinate) {
+    setting.fail(fmt::format("`{}` is past the limit of {} for a coordinate", setting.key(), maxCoordinate));
+  }
+  return num;
+}
+
+std::span<const Setting> twoItems(const Setting& setting, std::string_view form) {
+  if (setting.kind() != Setting::Kind::Array || setting.items().size() != 2) {
+    setting.fail(fmt::format("`{}` is written as {}", setting.key(), form));
+  }
+  return setting.items();
+}
+
+ScenarioLimits readLimits(const Setting& table) {
+  table.allow({"devices", "links", "memory_gib"});
+  ScenarioLimits limits;
+  limits.devices = table.wholeOr("devices", limits.devices, 1, maxRaisedDevices);
+  limits.links = table.wholeOr("links", limits.links);
+  if (const Setting* memory = table.find("memory_gib")) {
+    limits.memoryBytes = static_cast<std::size_t>(std::min(memory->num(Bound::Positive) * 0x1p30, 0x1p62));
+  }
+  return limits;
+}
+
+Rounds readRounds(const Setting& table) {
+  table.allow({"schedule", "period", "retain"});
+  Rounds rounds;
+  rounds.schedule =
+      static_cast<Rounds::Schedule>(table.choiceOr("schedule", {"async", "sync", "sequential", "poisson"}));
+  rounds.period = table.numOr("period", rounds.period, Bound::Positive);
+  rounds.retain = table.numOr("retain", 5 * rounds.period, Bound::NotNegative);
+  return rounds;
+}
+
+Mobility readMobility(const Setting& table) {
+  table.allow({"model", "speed"});
+  Mobility mobility{.model = static_cast<Mobility::Model>(table["model"].choice({"none", "waypoint", "program"})),
+                    .location = table["model"].location()};
+  if (mobility.model == Mobility::Model::Waypoint) mobility.speed = coordinate(table["speed"], Bound::NotNegative);
+  if (mobility.model == Mobility::Model::Program) refuse(table, {"speed"}, "is for the model \"waypoint\"");
+  return mobility;
+}
+
+Metric readMetric(const Setting& entry) {
+  if (entry.kind() != Setting::Kind::Table) return {.name = entry.key(), .value = entry.expression()};
+  entry.allow({"value", "over", "reduce"});
+  Metric metric{.name = entry.key(),
+                .value = entry["value"].expression(),
+                .reduce = static_cast<Metric::Reduce>(entry.choiceOr("reduce", {"mean", "sum", "min", "max"}))};
+  if (const Setting* over = entry.find("over")) metric.over = over->expression();
+  return metric;
+}
+
+class ScenarioReader {
+ public:
+  explicit ScenarioReader(const Setting& root) : root_(root) {}
+
+  Scenario read() {
+    root_.allow({"seed", "duration", "params", "network", "rounds", "sensors", "events", "mobility", "oracles",
+                 "metrics", "limits"});
+    scenario_.name = root_.location().file;
+    scenario_.seed = root_.wholeOr("seed", scenario_.seed);
+    scenario_.limits = readLimits(root_.table("limits"));
+    readTimes();
+    for (const Setting& param : entriesOf("params")) scenario_.params.push_back(namedValue(param));
+
+    // The types that the scenario states decide how the cells of a network file are read.
+    for (const Setting& sensor : entriesOf("sensors")) scenario_.sensors.push_back(declare(sensor));
+    for (const Setting& event : events()) {
+      event.allow({"at", "devices", "where", "pick", "keep_connected", "set", "alive", "move", "cut", "join"});
+      const Setting sensors = event.table("set");
+      for (const Setting& sensor : sensors.entries()) declare(sensor);
+    }
+    readNetwork(root_.table("network"));
+
+    for (const Setting& event : events()) scenario_.events.push_back(readEvent(event));
+    std::ranges::stable_sort(scenario_.events, {}, &Event::at);
+    if (const Setting* mobility = root_.find("mobility")) scenario_.mobility = readMobility(*mobility);
+    for (const Setting& oracle : entriesOf("oracles")) scenario_.oracles.push_back(readOracle(oracle));
+    for (const Setting& metric : entriesOf("metrics")) scenario_.metrics.push_back(readMetric(metric));
+    return std::move(scenario_);
+  }
+
+ private:
+  std::span<const Setting> entriesOf(std::string_view key) const {
+    const Setting* table = root_.find(key);
+    return table == nullptr ? std::span<const Setting>() : table->entries();
+  }
+
+  std::span<const Setting> events() const {
+    const Setting* events = root_.find("events");
+    if (events == nullptr) return {};
+    if (events->kind() == Setting::Kind::Table) events->fail("`events` is a list", "start each event with [[events]]");
+    return events->items();
+  }
+
+  void readTimes() {
+    const Setting rounds = root_.table("rounds");
+    scenario_.rounds = readRounds(rounds);
+    scenario_.duration = root_.numOr("duration", scenario_.duration, Bound::NotNegative);
+    if (scenario_.duration / scenario_.rounds.period > maxPeriods) {
+      (root_.find("duration") != nullptr ? root_["duration"] : rounds["period"])
+          .fail(fmt::format("a duration of {} s with a period of {} s is past the limit of {:.0f} periods",
+                            scenario_.duration, scenario_.rounds.period, maxPeriods));
+    }
+  }
+
+  /// Notes the sensor's type, which all its values share.
+  NamedValue declare(const Setting& entry) {
+    NamedValue sensor = namedValue(entry);
+    const Type type = sensor.value.type().value_or(Type::never());
+    Type& known = scenario_.sensorTypes[sensor.name];
+    if (const auto joined = join(known, type)) {
+      known = *joined;
+    } else if (auto conformed = conform(sensor.value, known)) {
+      sensor.value = std::move(*conformed);
+    } else {
+      entry.fail(
+          fmt::format("the sensor `{}` is a {}, but this is a {}", sensor.name, known.toString(), type.toString()),
+          "a sensor keeps the type of its first value");
+    }
+    return sensor;
+  }
+
+  void readNetwork(const Setting& table) {
+    table.allow({"layout", "columns", "rows", "spacing", "jitter", "devices", "width", "height", "path", "links",
+                 "decimal", "range", "ids", "connected", "loss", "delay"});
+    Network& network = scenario_.network;
+    network.location = table.location();
+    const bool impliedFile = table.find("layout") == nullptr && table.find("path") != nullptr;
+    const std::size_t layout = impliedFile ? 2 : table.choiceOr("layout", {"grid", "random", "file"});
+    if (layout != 0) refuse(table, {"rows", "spacing", "jitter"}, "is for layout = \"grid\"");
+    if (layout != 1) refuse(table, {"devices", "width", "height"}, "is for layout = \"random\"");
+    if (layout != 2) refuse(table, {"path", "links", "decimal"}, "is for layout = \"file\"");
+    if (layout == 0) readGrid(table);
+    if (layout == 1) readRandom(table);
+    if (layout == 2) readFile(table);
+    if (const Setting* range = table.find("range")) network.range = range->num(Bound::NotNegative);
+    network.shuffledIds = table.choiceOr("ids", {"ordered", "shuffled"}) == 1;
+    network.connected = table.flagOr("connected", false);
+    network.loss = table.numOr("loss", 0, Bound::Fraction);
+    network.delay = table.numOr("delay", 0, Bound::NotNegative);
+  }
+
+  void readGrid(const Setting& table) {
+    Network::Grid grid;
+    grid.columns = table.wholeOr("columns", grid.columns, 1);
+    grid.rows = table.wholeOr("rows", grid.rows, 1);
+    checkCount(static_cast<double>(grid.columns) * static_cast<double>(grid.rows), scenario_.limits.devices, "devices",
+               table);
+    if (const Setting* spacing = table.find("spacing")) grid.spacing = coordinate(*spacing, Bound::NotNegative);
+    if (const Setting* jitter = table.find("jitter")) grid.jitter = coordinate(*jitter, Bound::NotNegative);
+    scenario_.network.layout = grid;
+    scenario_.network.range = 1.5 * grid.spacing;
+  }
+
+  void readRandom(const Setting& table) {
+    refuse(table, {"columns"}, R"(is for layout = "grid" or "file")");
+    const Network::Random random{.devices = table["devices"].whole(1),
+                                 .width = coordinate(table["width"], Bound::NotNegative),
+                                 .height = coordinate(table["height"], Bound::NotNegative)};
+    checkCount(static_cast<double>(random.devices), scenario_.limits.devices, "devices", table["devices"]);
+    scenario_.network.layout = random;
+    scenario_.network.range = table["range"].num(Bound::NotNegative);
+  }
+
+  void readFile(const Setting& table) {
+    refuse(table, {"ids", "connected"}, R"(is for layout = "grid" or "random")");
+    file_ = std::make_shared<const DeviceTable>(readNetworkFile(table, scenario_.sensorTypes, scenario_.limits));
+    scenario_.network.layout = Network::File{file_};
+    scenario_.network.range.reset();
+    for (const SensorColumn& column : file_->columns) {
+      if (scenario_.sensorTypes.emplace(column.name, column.type).second) {
+        scenario_.sensorTypes.emplace(lowerCase(column.name), column.type);
+      }
+    }
+    for (std::size_t device = 0; device < file_->names.size(); ++device) idsByName_[file_->names[device]] = device;
+  }
+
+  DeviceId readDevice(const Setting& item) const {
+    if (item.kind() == Setting::Kind::String && !idsByName_.empty()) {
+      if (const auto named = idsByName_.find(item.text()); named != idsByName_.end()) return named->second;
+      const auto nearest = nearestWord(item.text(), file_->names);
+      item.fail(fmt::format("no device is named `{}`", item.text()),
+                nearest ? fmt::format("did you mean `{}`?", *nearest) : "");
+    }
+    const DeviceId id = item.whole(0, maxDeviceId);
+    const std::size_t count = scenario_.network.deviceCount();
+    if (file_ ? file_->indexOf(id).has_value() : id < count) return id;
+    item.fail(fmt::format("no device has the id {}", id),
+              fmt::format("the lowest id is {} and the highest {}", file_ ? file_->ids.front() : 0,
+                          file_ ? file_->ids.back() : count - 1));
+  }
+
+  std::vector<Event::Pair> readPairs(const Setting* list) const {
+    std::vector<Event::Pair> pairs;
+    if (list == nullptr) return pairs;
+    for (const Setting& item : list->items()) {
+      const auto ends = twoItems(item, "a list of pairs, such as [[0, 1]]");
+      const DeviceId from = readDevice(ends[0]);
+      pairs.emplace_back(from, readDevice(ends[1]));
+      if (from == pairs.back().second) item.fail("a link needs two different devices");
+    }
+    return pairs;
+  }
+
+  void readChoiceOfDevices(const Setting& table, Event& event) const {
+    if (const Setting* devices = table.find("devices")) {
+      std::vector<DeviceId>& ids = event.devices.emplace();
+      for (const Setting& item : devices->items()) ids.push_back(readDevice(item));
+      std::ranges::sort(ids);
+      ids.erase(std::ranges::unique(ids).begin(), ids.end());
+    }
+    if (const Setting* where = table.find("where")) event.where = where->expression();
+    if (const Setting* pick = table.find("pick")) event.pick = pick->whole();
+    if (!event.pick) refuse(table, {"keep_connected"}, "needs `pick`");
+    event.keepConnected = table.flagOr("keep_connected", false);
+  }
+
+  Event readEvent(const Setting& table) {
+    Event event{.at = table["at"].num(Bound::NotNegative),
+                .cut = readPairs(table.find("cut")),
+                .join = readPairs(table.find("join")),
+                .location = table.location()};
+    if (table.find("cut") != nullptr || table.find("join") != nullptr) {
+      refuse(table, {"devices", "where", "pick", "keep_connected", "set", "alive", "move"},
+             "cannot be in one event with `cut` or `join`");
+      return event;
+    }
+    readChoiceOfDevices(table, event);
+    const Setting sensors = table.table("set");
+    for (const Setting& sensor : sensors.entries()) event.set.push_back(declare(sensor));
+    if (const Setting* alive = table.find("alive")) event.alive = alive->flag();
+    if (const Setting* move = table.find("move")) {
+      const auto place = twoItems(*move, "[x, y]");
+      event.move = {coordinate(place[0], Bound::Any), coordinate(place[1], Bound::Any)};
+    }
+    if (event.set.empty() && !event.alive && !event.move) {
+      table.fail("this event does nothing", "give it `set`, `alive`, `move`, `cut` or `join`");
+    }
+    return event;
+  }
+
+  std::string readSensorName(const Setting& setting, bool mayBeNum) const {
+    const std::string& name = setting.text();
+    const auto found = scenario_.sensorTypes.find(name);
+    if (found == scenario_.sensorTypes.end()) {
+      std::vector<std::string> known;
+      known.reserve(scenario_.sensorTypes.size());
+      for (const auto& sensor : scenario_.sensorTypes) known.push_back(sensor.first);
+      const auto nearest = nearestWord(name, known);
+      setting.fail(fmt::format("the scenario has no sensor `{}`", name),
+                   nearest ? fmt::format("did you mean `{}`?", *nearest) : "give it a first value in [sensors]");
+    }
+    if (found->second != Type::boolean() && (!mayBeNum || found->second != Type::num())) {
+      setting.fail(fmt::format("`{}` needs a {} sensor, but `{}` is a {}", setting.key(),
+                               mayBeNum ? "num or bool" : "bool", name, found->second.toString()));
+    }
+    return name;
+  }
+
+  Oracle readOracle(const Setting& table) const {
+    table.allow({"distance_from", "hops_from", "sum_of", "without"});
+    const Setting* without = table.find("without");
+    if (table.entries().size() != (without == nullptr ? 1 : 2)) {
+      table.fail("an oracle needs exactly one of `distance_from`, `hops_from` and `sum_of`");
+    }
+    if (scenario_.sensorTypes.contains(table.key())) {
+      throw Error(fmt::format("`{}` is the name of a sensor already", table.key()), table.keyLocation());
+    }
+    Oracle oracle{.name = table.key(), .location = table.keyLocation()};
+    const Setting& from = table.entries()[&table.entries().front() == without ? 1 : 0];
+    if (from.key() != "distance_from")
+      oracle.kind = from.key() == "sum_of" ? Oracle::Kind::SumOf : Oracle::Kind::HopsFrom;
+    oracle.sensor = readSensorName(from, oracle.kind == Oracle::Kind::SumOf);
+    if (without != nullptr) oracle.without = readSensorName(*without, false);
+    return oracle;
+  }
+
+  const Setting& root_;
+  Scenario scenario_;
+  std::shared_ptr<const DeviceTable> file_;
+  std::unordered_map<std::string_view, DeviceId> idsByName_;
+};
+
+/// Makes the sensor true on one device from the start, unless the overrides say where it is true.
+void switchOn(Scenario& scenario, const std::string& sensor, std::size_t device) {
+  const auto setsIt = [&](const Event& event) {
+    return event.at == 0 && std::ranges::find(event.set, sensor, &NamedValue::name) != event.set.end();
+  };
+  const auto* file = std::get_if<Network::File>(&scenario.network.layout);
+  const auto type = scenario.sensorTypes.find(sensor);
+  if (type == scenario.sensorTypes.end() || type->second != Type::boolean() ||
+      std::ranges::any_of(scenario.events, setsIt) || (file != nullptr && file->table->findColumn(sensor) != nullptr)) {
+    return;
+  }
+  const DeviceId id = file != nullptr ? file->table->ids[device] : device;
+  scenario.events.insert(scenario.events.begin(), Event{.devices = std::vector{id}, .set = {{sensor, true}}});
+}
+
+}  // namespace
+
+std::size_t Network::deviceCount() const {
+  if (const auto* grid = std::get_if<Grid>(&layout)) return grid->columns * grid->rows;
+  if (const auto* random = std::get_if<Random>(&layout)) return random->devices;
+  return std::get<File>(layout).table->ids.size();
+}
+
+Scenario readScenario(const Setting& settings) { return ScenarioReader(settings).read(); }
+
+Scenario loadScenario(const std::filesystem::path& file, std::span<const std::string> overrides) {
+  return parseScenario(io::readFile(file, maxSettingsBytes, "scenario"), file.string(), overrides);
+}
+
+Scenario parseScenario(std::string text, const std::string& name, std::span<const std::string> overrides) {
+  return readScenario(Setting::parse(std::move(text), name, overrides));
+}
+
+Scenario defaultScenario(std::span<const std::string> overrides) {
+  Scenario scenario = parseScenario("[sensors]\nsource = false\ntarget = false\n", "the default scenario", overrides);
+  switchOn(scenario, "target", scenario.network.deviceCount() - 1);
+  switchOn(scenario, "source", 0);
+  return scenario;
+}
+
+}  // namespace shoal::sim
