@@ -1,0 +1,75 @@
+#include <fmt/format.h>
+
+#include "cli/commands.hpp"
+#include "cli/frame/columns.hpp"
+#include "cli/frame/console.hpp"
+#include "cli/frame/inputs.hpp"
+
+namespace shoal::cli {
+namespace {
+
+using Rows = std::vector<std::vector<std::string>>;
+
+void describeHole(const vm::Hole& hole, Rows& rows) {
+  std::vector<std::string> observations;
+  observations.reserve(hole.observations.size());
+  for (const auto& [name, type] : hole.observations)
+    observations.push_back(fmt::format("{}: {}", name, type.toString()));
+  rows.push_back({"hole", fmt::format("{}{}{}{}", hole.name, hole.perNeighbour ? ", for each neighbour" : "",
+                                      hole.shipped ? ", bound to the library's policy" : "",
+                                      hole.hasReward ? "" : ", with no reward")});
+  rows.push_back(
+      {"", observations.empty() ? "  observes nothing" : fmt::format("  observes {}", fmt::join(observations, ", "))});
+  rows.push_back({"", fmt::format("  chooses {} (the default), {}", hole.actions.front(),
+                                  fmt::join(std::span(hole.actions).subspan(1), ", "))});
+}
+
+std::string describe(const vm::Program& program) {
+  Rows rows{{"result", program.resultType.toString()}};
+  for (const vm::Param& param : program.params) rows.push_back({"param", param.name + " = " + shortValue(param.value)});
+  for (const vm::Port& sensor : program.sensors) {
+    rows.push_back({"sensor", fmt::format("{}: {}{}", printable(sensor.name), sensor.type.toString(),
+                                          sensor.required ? "" : ", with a default")});
+  }
+  for (const vm::Port& output : program.outputs) {
+    rows.push_back({"output", fmt::format("{}: {}", printable(output.name), output.type.toString())});
+  }
+  for (const vm::Hole& hole : program.holes) describeHole(hole, rows);
+  return alignColumns(rows, "l");
+}
+
+class Check final : public Command {
+ public:
+  void declare(Options& options) override {
+    options.argument("PROGRAM", "An .agg file", program_);
+    scenario_.declare(options);
+    declareBindings(options, bindings_);
+    options.flag("--bytecode", "List the compiled program", bytecode_);
+  }
+
+  int run() override {
+    const sim::Model model = scenario_.compile(lang::readSource(program_));
+    loadBindings(*model.program(), bindings_);
+    print(fmt::format("{}: no errors\n{}", printable(program_), describe(*model.program())));
+    if (bytecode_) print('\n' + vm::disassemble(*model.program()));
+    return 0;
+  }
+
+ private:
+  std::string program_;
+  ScenarioOptions scenario_;
+  std::vector<std::string> bindings_;
+  bool bytecode_ = false;
+};
+
+}  // namespace
+
+CommandEntry checkCommand() {
+  return {"check", "Find a program's errors, and list what it reads, sends and leaves open",
+          "shoal check examples/gradient.agg\n"
+          "shoal check program.agg --set sensors.temperature=20\n"
+          "shoal check program.agg -s scenario.toml",
+          std::make_unique<Check>()};
+}
+
+}  // namespace shoal::cli

@@ -1,0 +1,179 @@
+#include <fmt/format.h>
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+
+#include <shoal/limits.hpp>
+
+#include "cli/commands.hpp"
+#include "cli/frame/columns.hpp"
+#include "cli/frame/console.hpp"
+#include "cli/frame/inputs.hpp"
+#include "cli/report/run_report.hpp"
+#include "cli/samples/samples.hpp"
+#include "vm/io/files.hpp"
+#include "vm/io/formats.hpp"
+
+namespace shoal::cli {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+double secondsSince(Clock::time_point start) { return std::chrono::duration<double>(Clock::now() - start).count(); }
+
+/// Runs a simulation on, and keeps the time that its rounds take.
+class Driver {
+ public:
+  explicit Driver(sim::Simulation& simulation) : simulation_(simulation) {}
+
+  void runUntil(double time) {
+    const sim::Scenario& scenario = simulation_.model().scenario();
+    const double period = scenario.rounds.period;
+    do {
+      // For a terminal, in slices of whole periods that take about a tenth of a second.
+      const double sliceEnd = (std::round(simulation_.time() / period) + periodsInSlice_) * period;
+      const auto start = Clock::now();
+      simulation_.runUntil(sliced_ ? std::min(time, sliceEnd) : time);
+      const double took = secondsSince(start);
+      seconds_ += took;
+      if (took < 0.05 && sliceEnd <= time) periodsInSlice_ *= 2;
+      if (took > 0.2) periodsInSlice_ = std::ceil(periodsInSlice_ / 2);
+      if (sliced_ && scenario.duration > 0) {
+        progress_.show(simulation_.time() / scenario.duration,
+                       fmt::format("time {} of {}", shortNum(simulation_.time()), shortNum(scenario.duration)));
+      }
+    } while (simulation_.time() < time);
+  }
+
+  Progress& progress() { return progress_; }
+  double seconds() const { return seconds_; }
+
+ private:
+  sim::Simulation& simulation_;
+  Progress progress_;
+  bool sliced_ = isTerminal(Stream::Messages);
+  double periodsInSlice_ = 1;
+  double seconds_ = 0;
+};
+
+std::size_t peakMemory() {
+  rusage usage{};
+  ::getrusage(RUSAGE_SELF, &usage);
+  return static_cast<std::size_t>(usage.ru_maxrss) * 1024;
+}
+
+void tellStatistics(const sim::Simulation& simulation, double setUpSeconds, double roundSeconds) {
+  const std::uint64_t rounds = simulation.statistics().rounds;
+  const std::vector<std::vector<std::string>> rows{
+      {"devices", std::to_string(simulation.deviceCount())},
+      {"rounds", std::to_string(rounds)},
+      {"set-up", fmt::format("{:.3f} s", setUpSeconds)},
+      {"simulation", fmt::format("{:.3f} s", roundSeconds)},
+      {"device-round", rounds == 0 ? "-" : fmt::format("{:.1f} ns", roundSeconds * 1e9 / static_cast<double>(rounds))},
+      {"peak memory", io::bytesText(peakMemory())}};
+  tell(alignColumns(rows, "l"));
+}
+
+class Run final : public Command {
+ public:
+  void declare(Options& options) override {
+    options.argument("PROGRAM", "An .agg file", program_);
+    scenario_.declare(options);
+    declareBindings(options, bindings_);
+    options.add("--every", "SECONDS", "Sample on the way, and not only at the end", positiveInto(every_));
+    options.add("--format", "FORMAT", "table (the default), csv, json or none",
+                choiceInto(format_, {"table", "csv", "json", "none"}));
+    options.add("--report", "FILE", "Write a page that replays the run (.html), or a picture of its end (.svg)",
+                into(report_));
+    options.flag("--stats", "Tell the speed, the size of messages and the peak memory", stats_);
+    options.add("--threads", "N", "Use up to N threads (default 1; 0 for all cores); the results are the same",
+                wholeInto(threads_, 0, 1024));
+  }
+
+  int run() override {
+    const auto start = Clock::now();
+    if (!report_.empty()) io::checkWritable(report_);
+    const lang::Source source = lang::readSource(program_);
+    const sim::Model model = scenario_.compile(source);
+    const std::vector<Binding> bindings = loadBindings(*model.program(), bindings_);
+    const std::vector<double> times = timesToStop(model.scenario());
+    sim::Simulation simulation(model, {.threads = static_cast<unsigned>(threads_.value_or(1))});
+    for (const Binding& binding : bindings) simulation.bind(binding.hole, binding.decider);
+    const double setUpSeconds = secondsSince(start);
+
+    std::optional<report::RunReport> recording;
+    if (!report_.empty()) recording.emplace(times.size());
+    Driver driver(simulation);
+    for (const double time : times) {
+      driver.runUntil(time);
+      if (recording) recording->record(simulation);
+      if (format_ != "none" && (every_ || time == times.back())) {
+        if (isTerminal(Stream::Results)) driver.progress().clear();
+        printSample(simulation);
+      }
+    }
+    if (recording) writeReport(*recording, model.scenario(), source.text);
+    if (const std::uint64_t dropped = simulation.statistics().droppedKeys; dropped > 0) {
+      tell(Diagnostic{.severity = Diagnostic::Severity::Warning,
+                      .message = fmt::format("`spawn` left out {} in all, past its limit of {} in one round",
+                                             counted(dropped, "key"), Limits().spawnKeys)});
+    }
+    if (stats_) tellStatistics(simulation, setUpSeconds, driver.seconds());
+    return 0;
+  }
+
+ private:
+  /// A report shows the way to the end even where only the end is printed.
+  std::vector<double> timesToStop(const sim::Scenario& scenario) const {
+    constexpr double reportFrames = 200;
+    if (every_) return sim::sampleTimes(scenario.duration, *every_);
+    if (report_.empty() || scenario.duration == 0) return {scenario.duration};
+    const double period = scenario.rounds.period;
+    return sim::sampleTimes(scenario.duration,
+                            period * std::max(1.0, std::ceil(scenario.duration / period / reportFrames)));
+  }
+
+  void printSample(sim::Simulation& simulation) {
+    const bool first = std::exchange(nothingPrinted_, false);
+    if (format_ == "json") {
+      printJsonSample(simulation);
+    } else if (format_ == "csv") {
+      printCsvSample(simulation, first);
+    } else {
+      print((first ? "" : "\n") + sampleTable(simulation, {resultsWidth(), usesColour(Stream::Results)}));
+    }
+  }
+
+  void writeReport(const report::RunReport& recording, const sim::Scenario& scenario, const std::string& source) const {
+    const std::string title = std::filesystem::path(program_).filename().string();
+    report::Facts facts{{"Scenario", scenario.name}, {"Seed", std::to_string(scenario.seed)}};
+    if (!scenario_.overrides.empty())
+      facts.emplace_back("Set", fmt::format("{}", fmt::join(scenario_.overrides, ", ")));
+    if (!bindings_.empty()) facts.emplace_back("Bound", fmt::format("{}", fmt::join(bindings_, ", ")));
+    io::writeFile(report_, report_.ends_with(".svg") ? recording.svg(title) : recording.html(title, facts, source));
+  }
+
+  std::string program_;
+  ScenarioOptions scenario_;
+  std::vector<std::string> bindings_;
+  std::optional<double> every_;
+  std::string format_ = "table";
+  std::string report_;
+  bool stats_ = false;
+  std::optional<std::uint64_t> threads_;
+  bool nothingPrinted_ = true;
+};
+
+}  // namespace
+
+CommandEntry runCommand() {
+  return {"run", "Simulate a program on a network",
+          "shoal run examples/gradient.agg\n"
+          "shoal run examples/gradient.agg --set network.columns=40 --every 10\n"
+          "shoal run program.agg -s scenario.toml --bind opt=policy.json --format csv",
+          std::make_unique<Run>()};
+}
+
+}  // namespace shoal::cli

@@ -1,0 +1,99 @@
+// Samples for programs to read: JSON and CSV.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "cli/frame/console.hpp"
+#include "cli/samples/samples.hpp"
+#include "vm/io/formats.hpp"
+
+namespace shoal::cli {
+namespace {
+
+void printIfLong(std::string& text) {
+  if (text.size() < std::size_t{1} << 16U) return;
+  print(text);
+  text.clear();
+}
+
+/// Columns stay distinct: an output or a metric whose name is taken gets a prefix.
+std::string csvHeader(const sim::Simulation& simulation) {
+  std::vector<std::string> names{"time", "id", "x", "y", "result"};
+  if (!deviceNames(simulation).empty()) names.insert(names.begin() + 2, "name");
+  std::set<std::string> taken(names.begin(), names.end());
+  const auto add = [&](std::string name, const char* prefix) {
+    while (!taken.insert(name).second) name.insert(0, prefix);
+    names.push_back(io::csvText(name));
+  };
+  for (const vm::Port& output : simulation.model().program()->outputs) add(output.name, "outputs.");
+  for (const sim::Metric& metric : simulation.model().scenario().metrics) add(metric.name, "metrics.");
+  return fmt::format("{}\n", fmt::join(names, ","));
+}
+
+}  // namespace
+
+std::span<const std::string> deviceNames(const sim::Simulation& simulation) {
+  const auto* file = std::get_if<sim::Network::File>(&simulation.model().scenario().network.layout);
+  return file == nullptr ? std::span<const std::string>() : file->table->names;
+}
+
+const Value* valueIn(const sim::Sample::Device& device, std::size_t column, const vm::Program& program) {
+  if (column == 0) return device.result ? &*device.result : nullptr;
+  const auto found =
+      std::ranges::find(device.outputs, program.outputs[column - 1].name, &std::pair<std::string, Value>::first);
+  return found == device.outputs.end() ? nullptr : &found->second;
+}
+
+void printJsonSample(sim::Simulation& simulation) {
+  // The metrics come first, so that a faulty one does not leave half a line.
+  std::vector<std::string> metrics;
+  for (const sim::Metric& metric : simulation.model().scenario().metrics) {
+    metrics.push_back(io::jsonString(metric.name) + ':' + io::jsonNum(simulation.metric(metrics.size())));
+  }
+  const auto names = deviceNames(simulation);
+  std::string text = fmt::format(R"({{"time":{},"devices":[)", io::jsonNum(simulation.time()));
+  const char* separator = "";
+  for (std::size_t index = 0; index < simulation.deviceCount(); ++index) {
+    if (!simulation.device(index).alive) continue;
+    const sim::Sample::Device device = simulation.sampleDevice(index);
+    fmt::format_to(std::back_inserter(text), R"({}{{"id":{},{}"x":{},"y":{},"result":{},"outputs":{{)",
+                   std::exchange(separator, ","), device.id,
+                   names.empty() ? "" : R"("name":)" + io::jsonString(names[index]) + ',', io::jsonNum(device.x),
+                   io::jsonNum(device.y), device.result ? io::jsonValue(*device.result) : "null");
+    for (const auto& [name, value] : device.outputs) {
+      if (text.back() != '{') text += ',';
+      text += io::jsonString(name) + ':' + io::jsonValue(value);
+    }
+    text += "}}";
+    printIfLong(text);
+  }
+  print(fmt::format("{}],\"metrics\":{{{}}}}}\n", text, fmt::join(metrics, ",")));
+}
+
+void printCsvSample(sim::Simulation& simulation, bool withHeader) {
+  const vm::Program& program = *simulation.model().program();
+  std::string metrics;
+  for (std::size_t metric = 0; metric < simulation.model().scenario().metrics.size(); ++metric) {
+    metrics += ',' + io::numText(simulation.metric(metric));
+  }
+  const auto names = deviceNames(simulation);
+  const std::string time = io::numText(simulation.time());
+  std::string text = withHeader ? csvHeader(simulation) : "";
+  for (std::size_t index = 0; index < simulation.deviceCount(); ++index) {
+    if (!simulation.device(index).alive) continue;
+    const sim::Sample::Device device = simulation.sampleDevice(index);
+    fmt::format_to(std::back_inserter(text), "{},{},{}{},{}", time, device.id,
+                   names.empty() ? "" : io::csvText(names[index]) + ',', io::numText(device.x), io::numText(device.y));
+    for (std::size_t column = 0; column <= program.outputs.size(); ++column) {
+      text += ',';
+      if (const Value* value = valueIn(device, column, program)) text += io::csvValue(*value);
+    }
+    text += metrics + '\n';
+    printIfLong(text);
+  }
+  print(text);
+}
+
+}  // namespace shoal::cli
