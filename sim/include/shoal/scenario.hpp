@@ -89,7 +89,7 @@ struct Network {
     std::shared_ptr<const DeviceTable> table;
   };
 
-  std::variant<Grid, Random, File> layout;
+  std::variant<Grid, Random, File> layout = Grid();
   std::optional<double> range = 1.5;  ///< Nothing where a file gives the links.
   bool shuffledIds = false;           ///< The seed permutes the ids 0 to n - 1. Never for a file.
   bool connected = false;             ///< Positions are drawn again until the network is connected. Never for a file.
