@@ -1,0 +1,135 @@
+#include "sim/engine/schedule.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "sim/network/randomness.hpp"
+
+namespace shoal::sim {
+namespace {
+
+/// The number of events in one period of a Poisson process with one event a period.
+unsigned poissonCount(double chance) {
+  unsigned count = 0;
+  for (double exactly = std::exp(-1.0); chance >= exactly && exactly > 1e-18; exactly /= ++count) chance -= exactly;
+  return count;
+}
+
+}  // namespace
+
+Schedule::Schedule(Rounds::Schedule kind, const Clock& clock, std::uint64_t seed)
+    : kind_(kind), clock_(clock), key_(streamKey(seed, Purpose::Phase)) {}
+
+/// Each device has its own remainder modulo their number, which is what keeps two from sharing a tick.
+Tick Schedule::drawOffset(std::uint64_t key, std::uint32_t index) const {
+  return static_cast<Tick>(below(key, static_cast<std::uint64_t>(clock_.ticksPerTurn()))) * clock_.turns() + index;
+}
+
+Tick Schedule::phase(std::uint32_t index) const {
+  if (kind_ == Rounds::Schedule::Async) return drawOffset(vm::mix(key_, index), index);
+  return kind_ == Rounds::Schedule::Sequential ? index * clock_.ticksPerTurn() : 0;
+}
+
+std::span<const Firing> Schedule::firings(const Window& window, std::span<const Slot> slots) {
+  const Tick period = isPeriodic() ? 0 : window.period;
+  if (listedPeriod_ != period) {
+    drawFirings(period, slots);
+    sortFirings();
+    listedPeriod_ = period;
+  }
+  return {std::ranges::lower_bound(firings_, window.from, {}, &Firing::offset),
+          std::ranges::lower_bound(firings_, window.until, {}, &Firing::offset)};
+}
+
+void Schedule::drawFirings(Tick period, std::span<const Slot> slots) {
+  unsorted_.clear();
+  const std::uint64_t periodKey = vm::mix(key_, static_cast<std::uint64_t>(period));
+  for (std::uint32_t index = 0; index < slots.size(); ++index) {
+    if (isPeriodic()) {
+      unsorted_.push_back({phase(index), slots[index]});
+      continue;
+    }
+    // A Poisson process has no memory, so each period can be drawn by itself: a count, then that many even draws.
+    const std::uint64_t key = vm::mix(periodKey, index);
+    for (unsigned left = poissonCount(vm::uniform(key)); left > 0; --left) {
+      unsorted_.push_back({drawOffset(vm::mix(key, left), index), slots[index]});
+    }
+  }
+}
+
+/// Offsets are spread evenly, so dealing them into turns leaves them all but sorted. That is several times as fast as
+/// `std::sort`, which would cost more than a round of a small program.
+void Schedule::sortFirings() {
+  const double turnsPerTick = 1 / static_cast<double>(clock_.ticksPerTurn());
+  const auto turnOf = [&](const Firing& firing) {
+    return static_cast<std::size_t>(static_cast<Tick>(static_cast<double>(firing.offset) * turnsPerTick));
+  };
+  bucketStart_.assign(static_cast<std::size_t>(clock_.turns()) + 2, 0);
+  for (const Firing& firing : unsorted_) ++bucketStart_[turnOf(firing) + 1];
+  std::partial_sum(bucketStart_.begin(), bucketStart_.end(), bucketStart_.begin());
+  firings_.resize(unsorted_.size());
+  for (const Firing& firing : unsorted_) firings_[bucketStart_[turnOf(firing)]++] = firing;
+  for (std::size_t i = 1; i < firings_.size(); ++i) {
+    for (std::size_t j = i; j > 0 && firings_[j].offset < firings_[j - 1].offset; --j) {
+      std::swap(firings_[j], firings_[j - 1]);
+    }
+  }
+  const auto repeats = std::ranges::unique(
+      firings_, [](const Firing& a, const Firing& b) { return a.offset == b.offset && a.slot == b.slot; });
+  firings_.erase(repeats.begin(), repeats.end());
+}
+
+CausalOrder causalOrder(const Layout& layout, const Schedule& schedule, std::size_t parts) {
+  std::vector<Tick> phases(layout.size());
+  for (Slot slot = 0; slot < layout.size(); ++slot) phases[slot] = schedule.phase(layout.indices[slot]);
+  const std::size_t partSize = (layout.size() + parts - 1) / parts;
+
+  // Sweeps across the network, and lists each device after a depth-first search of its earlier neighbours. A device's
+  // stage is the most borders between parts that a chain of ever earlier neighbours crosses.
+  constexpr std::uint32_t unlisted = ~0U;
+  std::vector<std::uint32_t> stageOf(layout.size(), unlisted);
+  std::vector<std::vector<Slot>> tasks;  // By stage, then by part.
+  struct Visit {
+    Slot slot;
+    std::uint32_t stage;
+    std::size_t link;
+  };
+  std::vector<Visit> path;
+  for (Slot root = 0; root < layout.size(); ++root) {
+    if (stageOf[root] == unlisted) path.push_back({root, 0, layout.firstLink[root]});
+    while (!path.empty()) {
+      Visit& visit = path.back();
+      const std::size_t part = visit.slot / partSize;
+      const std::size_t end = layout.firstLink[visit.slot + 1];
+      for (; visit.link < end; ++visit.link) {
+        const Slot other = layout.linked[visit.link];
+        const std::uint32_t crossing = other - part * partSize < partSize ? 0 : 1;
+        const bool earlier = phases[other] < phases[visit.slot];
+        if (earlier && stageOf[other] == unlisted) break;
+        visit.stage = std::max(visit.stage, earlier ? stageOf[other] + crossing : 0);
+      }
+      if (visit.link < end) {
+        const Slot other = layout.linked[visit.link];
+        path.push_back({other, 0, layout.firstLink[other]});
+        continue;
+      }
+      stageOf[visit.slot] = visit.stage;
+      tasks.resize(std::max(tasks.size(), (visit.stage + 1) * parts));
+      tasks[visit.stage * parts + part].push_back(visit.slot);
+      path.pop_back();
+    }
+  }
+
+  CausalOrder order{.stages = std::vector<CausalOrder::Stage>(tasks.size() / parts)};
+  order.slots.reserve(layout.size());
+  for (std::size_t i = 0; i < tasks.size(); ++i) {
+    if (tasks[i].empty()) continue;
+    const auto begin = static_cast<Slot>(order.slots.size());
+    order.slots.insert(order.slots.end(), tasks[i].begin(), tasks[i].end());
+    order.stages[i / parts].push_back({begin, static_cast<Slot>(order.slots.size())});
+  }
+  return order;
+}
+
+}  // namespace shoal::sim

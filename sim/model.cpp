@@ -1,0 +1,116 @@
+#include "sim/model.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "sim/engine/plan.hpp"
+
+namespace shoal::sim {
+namespace {
+
+/// From the sizes of the simulator's arrays, rounded up. It leaves out the strings and collections in records.
+Footprint footprintOf(const Plan& plan) {
+  const Scenario& scenario = plan.scenario;
+  const vm::Program& program = *plan.program;
+  const double cell = sizeof(vm::Cell);
+  const double record = cell * program.recordWidth() + (program.uses.heap ? 256 : 0);
+  const double device = 160 + cell * (program.sensorWidth + program.oracleWidth);
+  const double oracles = scenario.oracles.empty() ? 0 : 48;
+  if (plan.deliversAtOnce()) return {.deviceBytes = device + 2 * record, .linkBytes = 64 + oracles};
+  const double delay = plan.delay > plan.retain ? 0 : std::min(scenario.network.delay, scenario.duration);
+  const double messages = 3 + delay / scenario.rounds.period;
+  return {.deviceBytes = device + messages * (record + 32), .linkBytes = 32 + 64 * messages + oracles};
+}
+
+const vm::Port* findVelocity(const Scenario& scenario, const vm::Program& program) {
+  if (scenario.mobility.model != Mobility::Model::Program) return nullptr;
+  const vm::Port* velocity = findPort(program.outputs, "velocity");
+  if (velocity == nullptr) {
+    throw Error("the program is to move the devices, but it has no output `velocity`", scenario.mobility.location,
+                "add `output(\"velocity\", (vx, vy))` to the program");
+  }
+  if (velocity->type != Type::tuple({Type::num(), Type::num()})) {
+    throw Error(fmt::format("the output `velocity` must be (num, num), but it is {}", velocity->type.toString()),
+                scenario.mobility.location);
+  }
+  return velocity;
+}
+
+}  // namespace
+
+void checkDuration(const Scenario& scenario, double time) {
+  constexpr double mostRounds = 1e12;
+  const double periods = time / scenario.rounds.period;
+  const Location place{.file = scenario.name};
+  const std::string hint = "shorten the duration, or lengthen the period";
+  if (!(periods <= Clock::mostPeriods)) {
+    throw Error(fmt::format("the run has {:.3g} periods, past the limit of {} periods", periods, Clock::mostPeriods),
+                place, hint);
+  }
+  if (const double rounds = periods * static_cast<double>(scenario.network.deviceCount()); rounds > mostRounds) {
+    throw Error(fmt::format("the run has {:.3g} rounds, past the limit of {:.0e} rounds", rounds, mostRounds), place,
+                hint);
+  }
+}
+
+lang::Options compileOptions(const Scenario& scenario) {
+  lang::Options options{.sensors = scenario.sensorTypes, .oracles = scenario.sensorTypes};
+  for (const NamedValue& param : scenario.params) options.params[param.name] = {param.value, param.location};
+  for (const Oracle& oracle : scenario.oracles) options.oracles[oracle.name] = Type::num();
+  for (const Metric& metric : scenario.metrics) options.oracles.emplace(metric.name, Type::num());
+  return options;
+}
+
+Model::Model(Scenario scenario, std::shared_ptr<const vm::Program> program) {
+  checkSize(scenario, {}, 0);
+  checkDuration(scenario, scenario.duration);
+  const Clock clock(scenario.rounds.period, scenario.network.deviceCount());
+  Plan plan{.scenario = scenario,
+            .program = std::move(program),
+            .clock = clock,
+            .delay = clock.atLeast(scenario.network.delay),
+            .retain = clock.atMost(scenario.rounds.retain)};
+  plan.footprint = footprintOf(plan);
+  checkSize(scenario, plan.footprint, 0);
+  plan.velocity = findVelocity(scenario, *plan.program);
+
+  const auto compile = [&](const Expression& expression, Formula::Gives gives) {
+    return Formula(expression, gives, scenario, scenario.sensorTypes, *plan.program);
+  };
+  const auto condition = [&](const std::optional<Expression>& expression) {
+    return expression ? std::optional(compile(*expression, Formula::Gives::Bool)) : std::nullopt;
+  };
+  for (const Event& event : scenario.events) plan.wheres.push_back(condition(event.where));
+  for (const Metric& metric : scenario.metrics) {
+    plan.metrics.push_back({compile(metric.value, Formula::Gives::NumOrBool), condition(metric.over)});
+  }
+  plan_ = std::make_shared<const Plan>(std::move(plan));
+}
+
+const Scenario& Model::scenario() const { return plan_->scenario; }
+
+const std::shared_ptr<const vm::Program>& Model::program() const { return plan_->program; }
+
+std::vector<double> sampleTimes(double duration, double every) {
+  constexpr std::size_t mostSamples = 10'000'000;
+  if (!(every > 0 && duration / every <= mostSamples)) {
+    throw Error(
+        fmt::format("a sample every {} s for {} s is past the limit of {} samples", every, duration, mostSamples), {},
+        "sample less often");
+  }
+  std::vector<double> times;
+  while (true) {
+    const double time = static_cast<double>(times.size() + 1) * every;
+    if (time > duration || Clock::same(time, duration)) break;
+    // 3 · 0.1 is shown as 0.3. The clock takes both for one time.
+    const double tidy = std::strtod(fmt::format("{:.15g}", time).c_str(), nullptr);
+    times.push_back(Clock::same(tidy, time) ? tidy : time);
+  }
+  times.push_back(duration);
+  return times;
+}
+
+}  // namespace shoal::sim

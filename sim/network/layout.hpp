@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include <shoal/scenario.hpp>
+
+namespace shoal::sim {
+
+/// A device's place in the simulator's arrays, which are in whatever order runs fastest. Its *index* is its place
+/// among the ids.
+using Slot = std::uint32_t;
+
+/// A network before anything has happened to it, by slot.
+struct Layout {
+  std::vector<std::uint32_t> indices;
+  std::vector<Point> positions;
+  std::vector<std::size_t> firstLink;  ///< Into `linked`, with one more at the end.
+  std::vector<Slot> linked;            ///< Each device's neighbours, by rising id.
+
+  std::size_t size() const { return indices.size(); }
+  std::span<const Slot> neighbours(std::size_t slot) const {
+    return {linked.data() + firstLink[slot], linked.data() + firstLink[slot + 1]};
+  }
+  /// The same network, with the device of slot `order[i]` in slot i.
+  Layout reordered(std::span<const Slot> order) const;
+};
+
+/// What a run will need, as far as it grows with the network.
+struct Footprint {
+  double deviceBytes = 0;
+  double linkBytes = 0;  ///< For both directions.
+};
+
+/// Throws `shoal::Error` if a network of this many links passes one of the scenario's limits.
+void checkSize(const Scenario& scenario, const Footprint& footprint, std::size_t links);
+
+/// Places and links the devices. Those that are near each other get slots that are. Throws like `checkSize`.
+Layout layOut(const Scenario& scenario, std::uint64_t seed, const Footprint& footprint);
+
+/// How far a link reaches: a hair past the range, so that rounding does not part devices that are exactly at it.
+inline double reachOf(double range) { return range * (1 + 1e-9); }
+
+/// The network's file, if it has one.
+const DeviceTable* tableOf(const Network& network);
+
+}  // namespace shoal::sim

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include <shoal/scenario.hpp>
+
+namespace shoal::sim {
+
+inline double squaredDistance(Point a, Point b) { return (a.x - b.x) * (a.x - b.x) + (a.y - b.y) * (a.y - b.y); }
+
+/// Finds the points near a place without looking at the others. Points are filed by square cells, row by row. Where
+/// they are spread too thinly to give each cell its own bucket, the cells wrap around, so outliers cost nothing.
+class SpatialGrid {
+ public:
+  /// Forgets the old points but keeps their memory. `reach` is how far `near` looks.
+  void build(std::span<const Point> points, double reach);
+
+  /// The points' numbers in the order of filing. A *rank* is a position in this.
+  const std::vector<std::uint32_t>& order() const { return order_; }
+  Point at(std::size_t rank) const { return points_[rank]; }
+  /// The ranks of the points within reach of `centre`, in `scratch`.
+  std::span<std::uint32_t> near(Point centre, std::vector<std::uint32_t>& scratch) const;
+  /// At least the size of `near`, and quicker to find.
+  std::size_t nearAtMost(Point centre) const;
+
+ private:
+  std::int64_t cellOf(double coordinate) const;
+  std::size_t bucketOf(Point point) const;
+  template <class Visit>
+  void forEachRun(Point centre, Visit visit) const;
+
+  double reach_ = 0;
+  double cellsPerUnit_ = 1;
+  std::int64_t firstColumn_ = 0;
+  std::int64_t firstRow_ = 0;
+  std::size_t columns_ = 1;  ///< Both are powers of two.
+  std::size_t rows_ = 1;
+  std::vector<std::uint32_t> bucketStart_;
+  std::vector<std::uint32_t> order_;
+  std::vector<Point> points_;
+};
+
+/// The smallest rectangle around some points.
+struct Bounds {
+  Point low;
+  Point high;
+};
+Bounds boundsOf(std::span<const Point> points);
+
+}  // namespace shoal::sim
