@@ -112,9 +112,9 @@ std::optional<Header> findHeader(std::string_view text, std::span<const std::str
   std::tuple<std::ptrdiff_t, bool, std::size_t> bestScore;
   std::size_t start = 0;
   for (std::size_t line = 0; line <= maxLinesAboveHeader; ++line) {
-    // NumPy writes its header as a comment.
     start = text.find_first_not_of("\r\n", start);
     if (start == std::string_view::npos) break;
+    // NumPy writes its header as a comment.
     if (text.substr(start).starts_with("# ")) start += 2;
     const std::size_t end = lineEnd(text, start);
     for (const char separator : {',', ';', '\t', ' '}) {

@@ -1,0 +1,156 @@
+"""Each message about a scenario, a table or a GraphML file, beside the input that causes it."""
+import harness
+from harness import ShoalTest
+
+EVENT = "[[events]]\nat = 1\n"
+SCENARIOS = [
+    "seed = = 1",
+    "seed = 1\nseed = 2",
+    b'[sensors]\nroom = "caf\xe9"',
+    "seed = 1".encode("utf-16"),
+    "duraton = 5",
+    "[network]\ncolour = 5",
+    "network = 5",
+    "seed = -1",
+    "duration = 00:01:00",
+    'duration = "60"',
+    "duration = inf",
+    "duration = -1",
+    "duration = 1e300",
+    "[rounds]\nperiod = 0",
+    '[rounds]\nschedule = "asinc"',
+    '[network]\nlayout = "ring"',
+    "[network]\nloss = 1.5",
+    "[network]\nrows = 2.5",
+    "[network]\nspacing = 1e200",
+    "[network]\nconnected = 1",
+    "[network]\nwidth = 5",
+    "[network]\nrows = 1_000_000\ncolumns = 1_000_000",
+    '[network]\nlayout = "random"\ndevices = 5\nwidth = 1\nheight = 1',
+    '[network]\nlayout = "random"\ndevices = 1e12\nwidth = 1\nheight = 1\nrange = 1',
+    '[network]\npath = "absent.csv"',
+    '[network]\npath = ""',
+    '[network]\npath = "a.csv"\nlinks = "b.csv"\nrange = 1',
+    '[network]\npath = "a.csv"\nids = "shuffled"',
+    '[sensors]\nrooms = { a = 1, b = "2" }',
+    "[events]\nat = 1",
+    "[[events]]\nalive = false",
+    EVENT,
+    EVENT + "devices = 3\nalive = false",
+    EVENT + "devices = [3, 100]\nalive = false",
+    EVENT + "where = []\nalive = false",
+    EVENT + "keep_connected = true\nalive = false",
+    EVENT + "move = [1]",
+    EVENT + "cut = [0, 1]",
+    EVENT + "join = [[1, 1]]",
+    EVENT + "cut = [[0, 1]]\nalive = false",
+    "[sensors]\nsource = false\n" + EVENT + "set = { source = 1 }",
+    '[mobility]\nmodel = "waypoint"',
+    '[mobility]\nmodel = "program"\nspeed = 1',
+    '[oracles.ideal]\nwithout = "a"',
+    '[sensors]\nsource = false\n[oracles.ideal]\ndistance_from = "sorce"',
+    '[sensors]\nsource = 0\n[oracles.ideal]\nhops_from = "source"',
+    '[sensors]\nload = 0\n[oracles.load]\nsum_of = "load"',
+    '[metrics]\nerror = { value = "1", reduce = "median" }',
+    '[metrics]\nerror = "abs(reslt)"',
+    "[params]\nspeed = 1",
+]
+OVERRIDES = ["network.rnage=2", "network.range=far", "network.range=[1,", "sensors.source.a=1", "seed=1\nduration=2",
+             "a." * 32 + "a=1"]
+HEADER = "id,x,y,level\n"
+TABLES = [
+    "",
+    HEADER,
+    "moteid x y\n1 0 0",
+    "1,0,0\n2,1,0",
+    "id,x,y,X\n1,0,0,0",
+    "id,x,y,level,Level\n1,0,0,0,1",
+    HEADER + "1,0,0,0\n2,0,0,0\n1,5,5,0",
+    HEADER + "A1,0,0,0",
+    HEADER + "1.5,0,0,0",
+    HEADER + f"{2**53 + 1},0,0,0",
+    HEADER + "1,0,0,0\nTotal,0,0,0",
+    HEADER + "1,3 m,0,0",
+    HEADER + "1,0,,0",
+    HEADER + "1,nan,0,0",
+    HEADER + "1,1e200,0,0",
+    HEADER + "1,0,0,20\n2,0,0,N/A",
+    HEADER + "1,0,0",
+    HEADER + "1,0,5,0,0",
+    HEADER + '1,"1,250",0,0',
+    "id;x;y\n1;1.250;0,5",
+    HEADER + '1,0,0,"20\n2,0,0,21',
+    HEADER.encode() + b"1,0,0,20\xb0",
+]
+LINKS = [
+    "source,target\n1,2",
+    "from,to\n1,2\n2,9",
+    "from,to\n1,",
+    "from,to,length\n1,2,-1",
+    "from,to,length\n1,2,1\n2,1,3",
+    "from,to,Length (m)\n1,2,1",
+]
+GRAPHS = [
+    "<graphml><graph>\n<node id='a'>\n</graph></graphml>",
+    "<gexf/>",
+    "<graphml/>",
+    "<graphml><graph/></graphml>",
+    "<graphml><graph/><graph/></graphml>",
+    "<graphml><graph><hyperedge/></graph></graphml>",
+    "<graphml><graph><node id='a'><graph/></node></graph></graphml>",
+    "<graphml><graph><node/></graph></graphml>",
+    "<graphml><graph>\n<node id='a'/>\n<node id='a'/>\n</graph></graphml>",
+    "<graphml><graph><node id='a'/>\n<edge source='a' target='b'/>\n</graph></graphml>",
+    "<graphml><graph><node id='a'><data key='d0'/></node></graph></graphml>",
+    "<graphml><key id='level' attr.type='int'/><graph>\n<node id='a'><data key='level'>high</data></node></graph></graphml>",
+]
+
+
+class Diagnostics(ShoalTest):
+    def refusal(self, name: str, content: str | bytes, *arguments: str) -> str:
+        self.write("program.agg", 'sense("level", 0)')
+        self.write(name, content)
+        done = self.shoal("run", "program.agg", *arguments, status=1)
+        self.assertEqual(done.stdout, "")
+        return f"--- {content!r}\n{done.stderr}"
+
+    def test_scenarios(self) -> None:
+        self.assert_snapshot("scenarios", "".join(self.refusal("s.toml", text, "-s", "s.toml") for text in SCENARIOS))
+
+    def test_overrides(self) -> None:
+        self.assert_snapshot("overrides", "".join(self.refusal("unused", text, "--set", text) for text in OVERRIDES))
+
+    def test_tables(self) -> None:
+        self.write("s.toml", '[network]\npath = "t.csv"\nrange = 1')
+        self.assert_snapshot("tables", "".join(self.refusal("t.csv", text, "-s", "s.toml") for text in TABLES))
+
+    def test_links(self) -> None:
+        self.write("s.toml", '[network]\npath = "t.csv"\nlinks = "l.csv"')
+        self.write("t.csv", "id,x,y\n1,0,0\n2,1,0")
+        self.assert_snapshot("links", "".join(self.refusal("l.csv", text, "-s", "s.toml") for text in LINKS))
+
+    def test_graphs(self) -> None:
+        self.write("s.toml", '[network]\npath = "g.graphml"')
+        self.assert_snapshot("graphs", "".join(self.refusal("g.graphml", text, "-s", "s.toml") for text in GRAPHS))
+
+    def test_a_scenario_that_does_not_fit_its_files(self) -> None:
+        self.write("t.csv", "id,x,y,source\n1,0,0,maybe")
+        self.write("bare.csv", "id\n1\n2")
+        self.write("l.csv", "from,to\n1,2")
+        self.write("g.graphml", "<graphml><graph><node id='gate'/></graph></graphml>")
+        scenarios = ['[network]\npath = "t.csv"',
+                     '[network]\npath = "t.csv"\nrange = 1\ncolumns = { level = "Level (dB)" }',
+                     '[network]\npath = "t.csv"\nrange = 1\n[sensors]\nsource = false',
+                     '[network]\npath = "t.csv"\nrange = 1\n[sensors]\nsource = [1]',
+                     '[network]\npath = "bare.csv"\nlinks = "l.csv"',
+                     '[network]\npath = "g.graphml"\n' + EVENT + 'devices = ["gait", "gaet"]\nalive = false']
+        self.assert_snapshot("misfits", "".join(self.refusal("s.toml", text, "-s", "s.toml") for text in scenarios))
+
+    def test_a_misspelt_sensor_is_a_warning(self) -> None:
+        self.write("program.agg", '(sense("source"), sense("level", 0))')
+        self.write("s.toml", "[sensors]\nsource = false\nlevle = 1\nspare = 1\n" + EVENT + "set = { sourse = true }")
+        self.assert_snapshot("warnings", self.shoal("check", "program.agg", "-s", "s.toml").stderr)
+
+
+if __name__ == "__main__":
+    harness.main()
