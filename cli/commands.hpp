@@ -7,5 +7,6 @@ namespace shoal::cli {
 
 CommandEntry runCommand();
 CommandEntry checkCommand();
+CommandEntry docCommand();
 
 }  // namespace shoal::cli

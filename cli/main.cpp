@@ -5,5 +5,6 @@ int main(int argc, char** argv) {
   std::vector<CommandEntry> commands;
   commands.push_back(runCommand());
   commands.push_back(checkCommand());
+  commands.push_back(docCommand());
   return dispatch(commands, argc, argv);
 }
