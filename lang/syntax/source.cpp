@@ -3,15 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "vm/io/files.hpp"
+
 namespace shoal::lang {
-namespace {
-
-std::size_t countCharacters(std::string_view text) {
-  const auto startsCharacter = [](char byte) { return (static_cast<unsigned char>(byte) & 0xc0U) != 0x80U; };
-  return static_cast<std::size_t>(std::ranges::count_if(text, startsCharacter));
-}
-
-}  // namespace
 
 std::uint32_t Sources::add(Source source) {
   constexpr std::string_view byteOrderMark = "\xef\xbb\xbf";
@@ -36,12 +30,9 @@ Location Sources::locate(Span span) const {
   const std::uint32_t start = *(next - 1);
   std::string_view line = std::string_view(source.text).substr(start, next == starts.end() ? SIZE_MAX : *next - start);
   while (line.ends_with('\n') || line.ends_with('\r')) line.remove_suffix(1);
-  const std::size_t offset = std::min<std::size_t>(span.begin - start, line.size());
-  return {.file = source.name,
-          .line = static_cast<std::size_t>(next - starts.begin()),
-          .column = countCharacters(line.substr(0, offset)) + 1,
-          .length = std::max<std::size_t>(countCharacters(line.substr(offset, span.end - span.begin)), 1),
-          .sourceLine = std::string(line)};
+  Location place = io::locate(source.name, line, span.begin - start, span.end - span.begin);
+  place.line = static_cast<std::size_t>(next - starts.begin());
+  return place;
 }
 
 }  // namespace shoal::lang

@@ -13,6 +13,8 @@ namespace shoal::lang {
 
 inline constexpr std::size_t maxSourceBytes = std::size_t{4} << 20U;
 inline constexpr std::size_t maxNesting = 256;
+/// Operators, calls and `else if` deepen the tree without brackets, and every pass over it recurses.
+inline constexpr std::size_t maxTreeDepth = 1024;
 
 struct Source {
   std::string name;

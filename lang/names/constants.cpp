@@ -1,0 +1,61 @@
+#include "lang/names/constants.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+namespace shoal::lang {
+namespace {
+
+/// Whether evaluating `expr` calls nothing. A function that would read a device is then only handed on.
+bool callsNothing(const ast::Expr& expr) {
+  if (const auto* name = std::get_if<ast::Name>(&expr.node)) {
+    if (name->kind == ast::Name::Kind::Variable) return name->function->definers[name->index]->constant;
+    return name->kind != ast::Name::Kind::Ambient;
+  }
+  if (const auto* tuple = std::get_if<ast::Tuple>(&expr.node)) {
+    return std::ranges::all_of(tuple->components, [](const ast::ExprPtr& part) { return callsNothing(*part); });
+  }
+  return std::holds_alternative<ast::Lambda>(expr.node) || std::holds_alternative<ast::Number>(expr.node) ||
+         std::holds_alternative<ast::Boolean>(expr.node) || std::holds_alternative<ast::String>(expr.node);
+}
+
+}  // namespace
+
+void Constants::readsDevice(const ast::Statement& user, Span use) {
+  std::vector<Use> pending{{.user = &user, .span = use}};
+  while (!pending.empty()) {
+    const Use next = pending.back();
+    pending.pop_back();
+    if (!readers_.emplace(next.user, next.span).second) continue;
+    if (const auto found = users_.find(next.user); found != users_.end()) {
+      pending.insert(pending.end(), found->second.rbegin(), found->second.rend());
+    }
+  }
+}
+
+void Constants::uses(const ast::Statement& user, const ast::Statement& used, Span use) {
+  if (readers_.contains(&user)) return;
+  if (readers_.contains(&used)) {
+    readsDevice(user, use);
+  } else {
+    users_[&used].push_back({.user = &user, .span = use});
+  }
+}
+
+void Constants::settle(ast::Function& file, const Sources& sources) const {
+  using enum ast::Statement::Kind;
+  for (ast::Statement& statement : std::get<ast::Block>(file.body->node).statements) {
+    if (statement.kind != Val && statement.kind != Param) continue;
+    const auto reader = readers_.find(&statement);
+    if (statement.kind == Param && reader != readers_.end()) {
+      throw Error({.message = fmt::format("the param `{}` must be a constant", statement.pattern.name),
+                   .location = sources.locate(reader->second),
+                   .label = "this depends on the device",
+                   .hint = "use `val`, or a sensor for a setting that differs between devices"});
+    }
+    statement.constant = reader == readers_.end() || callsNothing(*statement.value);
+  }
+}
+
+}  // namespace shoal::lang

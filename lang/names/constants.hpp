@@ -1,0 +1,31 @@
+#pragma once
+
+#include <unordered_map>
+#include <vector>
+
+#include "lang/syntax/ast.hpp"
+
+namespace shoal::lang {
+
+/// Finds which top-level statements read something of a device, themselves or through the names that they use.
+class Constants {
+ public:
+  /// `user` names, at `use`, something that reads a device.
+  void readsDevice(const ast::Statement& user, Span use);
+  /// `user` names, at `use`, what `used` defines.
+  void uses(const ast::Statement& user, const ast::Statement& used, Span use);
+
+  /// Sets `Statement::constant` in a file, once all that it can reach is resolved. Throws if a param is not constant.
+  void settle(ast::Function& file, const Sources& sources) const;
+
+ private:
+  struct Use {
+    const ast::Statement* user;
+    Span span;
+  };
+
+  std::unordered_map<const ast::Statement*, Span> readers_;
+  std::unordered_map<const ast::Statement*, std::vector<Use>> users_;
+};
+
+}  // namespace shoal::lang

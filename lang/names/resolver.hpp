@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "lang/names/constants.hpp"
+#include "lang/syntax/ast.hpp"
+
+namespace shoal::lang {
+
+/// What a name stands for: the resolved members of an `ast::Name`.
+struct Meaning {
+  ast::Name::Kind kind = ast::Name::Kind::Unresolved;
+  const ast::Function* function = nullptr;
+  std::uint32_t index = 0;
+  const ast::Statement* definer = nullptr;  ///< Set for what a file defines at its top level.
+};
+
+/// The names that a file can use without defining them.
+class OuterNames {
+ public:
+  virtual ~OuterNames() = default;
+  /// May throw, where the name is there but cannot be used.
+  virtual std::optional<Meaning> find(std::string_view name, Span use) = 0;
+  virtual std::vector<std::string> all() const = 0;
+  /// Why a name that is defined somewhere is not to be found; or nothing.
+  virtual std::optional<Diagnostic::Note> whyHidden(std::string_view name) const = 0;
+};
+
+struct TopLevelName {
+  std::string_view name;
+  Meaning meaning;
+};
+
+/// Gives the top-level variables of a file their slots, and lists what it defines, in order. This comes before
+/// `resolve`, so that the library's files can use each other.
+std::vector<TopLevelName> declare(ast::Function& file);
+
+/// Resolves every name in a declared file, and checks the shape of its functions. Returns the vals that it never uses.
+std::vector<const ast::Pattern*> resolve(ast::Function& file, const Sources& sources, OuterNames& outer,
+                                         Constants& constants);
+
+}  // namespace shoal::lang

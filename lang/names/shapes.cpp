@@ -1,0 +1,52 @@
+#include "lang/names/shapes.hpp"
+
+#include <fmt/core.h>
+
+namespace shoal::lang {
+
+void UniqueNames::add(std::string_view name, Span span) {
+  const auto [first, isNew] = seen_.emplace(name, span);
+  if (isNew) return;
+  throw Error({.message = fmt::format("two {} are named `{}`", what_, name),
+               .location = sources_.locate(span),
+               .notes = {{.message = "the first is here", .location = sources_.locate(first->second)}},
+               .hint = "rename one of them"});
+}
+
+void UniqueNames::add(const ast::Pattern& pattern) {
+  forEachName(pattern, [&](const ast::Pattern& name) { add(name.name, name.span); });
+}
+
+void checkHole(const ast::Function& hole, const Sources& sources) {
+  const auto once = [&](const ast::Statement*& first, const ast::Statement& line, const char* word, const char* hint) {
+    if (first != nullptr) {
+      throw Error({.message = fmt::format("the hole `{}` has a second `{}`", hole.name, word),
+                   .location = sources.locate(line.span),
+                   .notes = {{.message = "the first is here", .location = sources.locate(first->span)}},
+                   .hint = hint});
+    }
+    first = &line;
+  };
+
+  UniqueNames observations(sources, "observations");
+  UniqueNames actions(sources, "actions");
+  const ast::Statement* when = nullptr;
+  const ast::Statement* reward = nullptr;
+  for (const ast::Statement& line : std::get<ast::Block>(hole.body->node).statements) {
+    switch (line.kind) {
+      case ast::Statement::Kind::Observe: observations.add(line.pattern); break;
+      case ast::Statement::Kind::Action: actions.add(line.pattern); break;
+      case ast::Statement::Kind::When: once(when, line, "when", "join the conditions with `&&`"); break;
+      case ast::Statement::Kind::Reward: once(reward, line, "reward", "add the rewards up in one line"); break;
+      default: break;
+    }
+  }
+  if (actions.size() < 2) {
+    throw Error({.message = fmt::format("the hole `{}` needs two or more actions", hole.name),
+                 .location = sources.locate(hole.span),
+                 .label = actions.size() == 0 ? "it has none" : "it has one",
+                 .hint = "add a line `action name = value` for each choice, or make it a `def`"});
+  }
+}
+
+}  // namespace shoal::lang

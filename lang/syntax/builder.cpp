@@ -1,0 +1,327 @@
+#include "lang/syntax/builder.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <limits>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "lang/syntax/syntax_errors.hpp"
+
+namespace shoal::lang {
+
+using namespace ast;  // NOLINT(google-build-using-namespace): every step names a node.
+
+Builder::Builder(const Tokens& tokens) : tokens_(tokens) { open<Block>(); }
+
+void Builder::reject(std::string_view expected) const { rejectToken(tokens_, next_, expected); }
+
+std::unique_ptr<Function> Builder::finish() && {
+  auto file = std::make_unique<Function>();
+  file->kind = Function::Kind::File;
+  file->body = std::move(stack_.back().expr);
+  file->span = file->body->span;
+  return file;
+}
+
+template <typename Node>
+Node& Builder::top() {
+  return std::get<Node>(stack_.back().expr->node);
+}
+
+template <typename Node>
+Node& Builder::open() {
+  const Span span = tokens_.span(next_);
+  Entry& entry = stack_.emplace_back();
+  entry.begin = span.begin;
+  entry.expr = std::make_unique<Expr>();
+  entry.expr->span = span;
+  return entry.expr->node.emplace<Node>();
+}
+
+template <typename Node>
+Node& Builder::wrap(ExprPtr Node::* inner) {
+  Entry& entry = stack_.back();
+  checkHeight(++entry.height);
+  ExprPtr wrapped = std::exchange(entry.expr, std::make_unique<Expr>());
+  entry.expr->span = {.file = tokens_.file, .begin = entry.begin, .end = wrapped->span.end};
+  Node& node = entry.expr->node.emplace<Node>();
+  node.*inner = std::move(wrapped);
+  return node;
+}
+
+ExprPtr Builder::take() {
+  Entry child = std::move(stack_.back());
+  stack_.pop_back();
+  stack_.back().height = std::max(stack_.back().height, child.height + 1);
+  checkHeight(child.height);
+  return std::move(child.expr);
+}
+
+void Builder::checkHeight(std::size_t height) const {
+  if (height <= maxTreeDepth) return;
+  throw Error(fmt::format("operations are nested deeper than the limit of {}", maxTreeDepth), tokens_.locate(next_),
+              "give the inner parts names, with `val` or `def`");
+}
+
+bool Builder::startsLambda(std::size_t at) const {
+  if (isName(tokens_.kind(at))) return tokens_.kind(at + 1) == Token::Arrow;
+  return tokens_.kind(at) == Token::OpenParen && tokens_.kind(tokens_.places[at].closer + 1) == Token::Arrow;
+}
+
+void Builder::descend() { checkHeight(++depth_); }
+void Builder::ascend() { --depth_; }
+void Builder::close() { stack_.back().expr->span.end = tokens_.places[last()].end; }
+
+double Builder::number(std::size_t at) const {
+  const std::string_view text = tokens_.text(at);
+  double value = 0;
+  if (std::from_chars(text.data(), text.data() + text.size(), value).ec != std::errc{}) {
+    throw Error("this number is too large or too small for a num", tokens_.locate(at),
+                "nums reach from about 5e-324 to 1.8e308; beyond them are `0` and `infinity`");
+  }
+  return value;
+}
+
+void Builder::pushAtom() {
+  switch (tokens_.kind(next_)) {
+    case Token::Number: open<Number>().value = number(next_); break;
+    case Token::Infinity: open<Number>().value = std::numeric_limits<double>::infinity(); break;
+    case Token::True: open<Boolean>().value = true; break;
+    case Token::False: open<Boolean>().value = false; break;
+    case Token::String: open<String>().value = unquote(tokens_.text(next_)); break;
+    default: open<Name>().text = tokens_.text(next_);
+  }
+}
+
+void Builder::openTuple() { open<Tuple>(); }
+
+void Builder::addComponent() {
+  ExprPtr component = take();
+  top<Tuple>().components.push_back(std::move(component));
+}
+
+void Builder::closeTuple() {
+  close();
+  std::vector<ExprPtr>& components = top<Tuple>().components;
+  if (components.size() != 1) return;
+  if (tokens_.kind(last() - 1) == Token::Comma) {
+    throw Error("there is no tuple of one component", tokens_.locate(last() - 1), "remove the comma");
+  }
+  ExprPtr inner = std::move(components.front());
+  stack_.back().expr = std::move(inner);
+  --stack_.back().height;
+}
+
+void Builder::openList() { open<List>(); }
+
+void Builder::addElement() {
+  ExprPtr element = take();
+  top<List>().elements.push_back(std::move(element));
+}
+
+void Builder::turnIntoMap() {
+  std::vector<ExprPtr> keys = std::move(top<List>().elements);
+  stack_.back().expr->node.emplace<Map>().keys = std::move(keys);
+}
+
+void Builder::addKey() {
+  ExprPtr key = take();
+  top<Map>().keys.push_back(std::move(key));
+}
+
+void Builder::addValue() {
+  ExprPtr value = take();
+  top<Map>().values.push_back(std::move(value));
+}
+
+void Builder::openUnary() { open<Unary>().op = tokens_.kind(next_) == Token::Bang ? Operator::Not : Operator::Negate; }
+
+void Builder::setOperand() {
+  ExprPtr operand = take();
+  top<Unary>().operand = std::move(operand);
+  close();
+}
+
+void Builder::wrapChain() { wrap(&Chain::first); }
+
+void Builder::addOperator() {
+  const auto op = static_cast<Operator>(static_cast<int>(tokens_.kind(last())) - static_cast<int>(Token::Or));
+  std::vector<Chain::Link>& links = top<Chain>().links;
+  if (!links.empty() && op >= Operator::Equal && op <= Operator::GreaterEqual) {
+    throw Error(
+        "comparisons do not chain", tokens_.locate(last()),
+        fmt::format("write `a {} b && b {} c`", tokens_.sources->text(links.back().span), tokens_.text(last())));
+  }
+  links.push_back({.op = op, .span = tokens_.span(last())});
+}
+
+void Builder::addOperand() {
+  ExprPtr operand = take();
+  top<Chain>().links.back().operand = std::move(operand);
+  close();
+}
+
+void Builder::wrapIndex() { wrap(&Index::collection); }
+
+void Builder::setKey() {
+  ExprPtr key = take();
+  top<Index>().key = std::move(key);
+}
+
+void Builder::wrapComponent() {
+  const std::string_view text = tokens_.text(next_);
+  const char* end = text.data() + text.size();
+  std::uint32_t number = 0;
+  if (!text.starts_with('_') || std::from_chars(text.data() + 1, end, number).ptr != end || number == 0) {
+    const bool method = isName(tokens_.kind(next_)) && tokens_.kind(next_ + 1) == Token::OpenParen;
+    throw Error("only a component, such as `_1`, can follow a dot", tokens_.locate(next_),
+                method ? fmt::format("there are no methods: write `{}(x)`", text)
+                       : "a tuple's components are `t._1`, `t._2` and so on; a list's elements start at `l[0]`");
+  }
+  wrap(&Component::tuple).number = number;
+}
+
+void Builder::wrapCall() { wrap(&Call::callee); }
+
+void Builder::openArgument() {
+  std::vector<Argument>& arguments = top<Call>().arguments;
+  if (!arguments.empty() && !arguments.back().name.empty()) {
+    throw Error("a positional argument cannot follow a named one", tokens_.locate(next_),
+                "move it before the named ones, or name it too");
+  }
+  arguments.emplace_back();
+}
+
+void Builder::nameArgument() {
+  top<Call>().arguments.push_back({.name = std::string(tokens_.text(next_)), .span = tokens_.span(next_)});
+}
+
+void Builder::setArgument() {
+  ExprPtr value = take();
+  Argument& argument = top<Call>().arguments.back();
+  if (argument.name.empty()) argument.span = value->span;
+  argument.value = std::move(value);
+}
+
+void Builder::addTrailingBlock() {
+  ExprPtr value = take();
+  const Span span = value->span;
+  top<Call>().arguments.push_back({.span = span, .value = std::move(value)});
+}
+
+void Builder::openIf() { open<If>(); }
+
+void Builder::addIfPart() {
+  ExprPtr part = take();
+  If& node = top<If>();
+  ExprPtr& arm = node.then ? node.otherwise : node.then;
+  (node.condition ? arm : node.condition) = std::move(part);
+  close();
+}
+
+void Builder::openBlock() { open<Block>(); }
+
+void Builder::openLambda() {
+  auto& lambda = open<Lambda>().function = std::make_unique<Function>();
+  lambda->kind = Function::Kind::Lambda;
+  lambda->span = tokens_.span(tokens_.kind(next_) == Token::OpenBrace ? next_ + 1 : next_);
+}
+
+Function& Builder::function() {
+  auto* lambda = std::get_if<Lambda>(&stack_.back().expr->node);
+  return lambda != nullptr ? *lambda->function : *statement().function;
+}
+
+void Builder::closeParameters() { function().span.end = tokens_.places[last()].end; }
+
+void Builder::addParameter() { function().parameters.push_back({.pattern = takePattern()}); }
+
+void Builder::setDefault() {
+  ExprPtr value = take();
+  function().parameters.back().defaultValue = std::move(value);
+}
+
+void Builder::setBody() {
+  ExprPtr body = take();
+  function().body = std::move(body);
+}
+
+Pattern Builder::takePattern() {
+  Pattern pattern = std::move(patterns_.back());
+  patterns_.pop_back();
+  return pattern;
+}
+
+void Builder::pushName() {
+  const std::string_view name = tokens_.text(last());
+  patterns_.push_back({.kind = name == "_" ? Pattern::Kind::Ignore : Pattern::Kind::Name,
+                       .span = tokens_.span(last()),
+                       .name = std::string(name == "_" ? "" : name)});
+}
+
+void Builder::openPattern() { patterns_.push_back({.kind = Pattern::Kind::Tuple, .span = tokens_.span(last())}); }
+
+void Builder::addPart() {
+  Pattern part = takePattern();
+  patterns_.back().parts.push_back(std::move(part));
+}
+
+void Builder::closePattern() {
+  Pattern pattern = takePattern();
+  pattern.span.end = tokens_.places[last()].end;
+  patterns_.push_back(std::move(pattern.parts.size() == 1 ? pattern.parts.front() : pattern));
+}
+
+Statement& Builder::statement() { return top<Block>().statements.back(); }
+
+void Builder::openStatement() { top<Block>().statements.emplace_back().span = tokens_.span(next_); }
+
+void Builder::openKeywordStatement() {
+  const Token keyword = tokens_.kind(last());
+  if (isReserved(keyword) && tokens_.kind(next_) == Token::Assign) rejectToken(tokens_, last(), "a name");
+  if (stack_.size() > 1 && (keyword == Token::Hole || keyword == Token::Param || keyword == Token::Import)) {
+    throw Error(fmt::format("`{}` can stand only at the top level of a file", tokens_.text(last())),
+                tokens_.locate(last()), "move it out of the block");
+  }
+  Statement& opened = top<Block>().statements.emplace_back();
+  opened.span = tokens_.span(last());
+  switch (keyword) {
+    case Token::Val: opened.kind = Statement::Kind::Val; break;
+    case Token::Param: opened.kind = Statement::Kind::Param; break;
+    case Token::Import: opened.kind = Statement::Kind::Import; break;
+    case Token::Observe: opened.kind = Statement::Kind::Observe; break;
+    case Token::Action: opened.kind = Statement::Kind::Action; break;
+    case Token::When: opened.kind = Statement::Kind::When; break;
+    case Token::Reward: opened.kind = Statement::Kind::Reward; break;
+    default:
+      opened.kind = Statement::Kind::Def;
+      opened.function = std::make_unique<Function>();
+      opened.function->kind = keyword == Token::Hole ? Function::Kind::Hole : Function::Kind::Def;
+  }
+}
+
+void Builder::nameFunction() {
+  if (tokens_.text(last()) == "_") rejectToken(tokens_, last(), "a name");
+  function().name = tokens_.text(last());
+  function().span = tokens_.span(last());
+}
+
+void Builder::setPath() { statement().path = unquote(tokens_.text(last())); }
+
+void Builder::setPattern() {
+  statement().pattern = takePattern();
+  if (statement().kind != Statement::Kind::Val && statement().pattern.kind != Pattern::Kind::Name) {
+    rejectToken(tokens_, last(), "a name");
+  }
+}
+
+void Builder::setValue() {
+  ExprPtr value = take();
+  statement().value = std::move(value);
+}
+
+void Builder::closeStatement() { statement().span.end = tokens_.places[last()].end; }
+
+}  // namespace shoal::lang

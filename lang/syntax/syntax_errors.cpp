@@ -1,0 +1,185 @@
+#include "lang/syntax/syntax_errors.hpp"
+
+#include <algorithm>
+#include <array>
+#include <initializer_list>
+#include <string>
+#include <utility>
+
+#include <fmt/core.h>
+#include <utf8.h>
+
+#include "lang/syntax/parser.hpp"
+
+namespace shoal::lang {
+namespace {
+
+struct Advice {
+  std::string_view mistakes;  ///< Separated by spaces.
+  std::string_view hint;
+};
+
+constexpr auto characterAdvice = std::to_array<Advice>({
+    {"“ ” „ ‘ ’ « »", "a word processor curls quotes; a string needs straight ones, as in \"text\""},
+    {"' `", "a string has double quotes, as in \"text\""},
+    {"?", "a conditional is written `if (c) a else b`"},
+    {"& ∧", "`and` is written `&&`"},
+    {"| ∨", "`or` is written `||`"},
+    {"~ ¬", "`not` is written `!`"},
+    {"^ ² ³", "a power is written `pow(x, y)`"},
+    {"#", "a comment starts with `//`"},
+    {"\\", "a line that ends in an operator carries on by itself"},
+    {"− – —", "write `-`"},
+    {"× · ⋅", "write `*`"},
+    {"÷", "write `/`"},
+    {"≤", "write `<=`"},
+    {"≥", "write `>=`"},
+    {"≠", "write `!=`"},
+    {"⇒ →", "write `=>`"},
+    {"∞", "write `infinity`"},
+    {"\u00a0 \u2002 \u2003 \u2009 \u202f \u3000", "it only looks like a space; replace it with one"},
+    {"\u00ad \u200b \u200c \u200d \u2060 \ufeff", "it is invisible; delete it"},
+});
+
+/// For a word of another language that stands just before the unexpected token.
+constexpr auto leadingWordAdvice = std::to_array<Advice>({
+    {"let var const", "a value is named with `val`"},
+    {"fun fn func function", "a function is defined with `def`"},
+    {"lambda", "a lambda is written `x => e`"},
+    {"return", "there is no `return`: a block has the value of its last expression"},
+    {"not", "`not` is written `!`"},
+    {"for while", "there are no loops: use `map`, `filter`, `fold` or recursion"},
+    {"observe action when reward", "this line can stand only directly in a `hole`"},
+});
+
+/// For a word of another language that is itself unexpected.
+constexpr auto wordAdvice = std::to_array<Advice>({
+    {"and", "`and` is written `&&`"},
+    {"or", "`or` is written `||`"},
+    {"mod", "the remainder is written `%`"},
+    {"then", "there is no `then`: write `if (c) a else b`"},
+    {"elif elsif elseif", "write `else if`"},
+    {"in", "use `contains(collection, element)`"},
+});
+
+std::string_view adviceOn(std::string_view mistake, std::span<const Advice> table) {
+  const std::string padded = fmt::format(" {} ", mistake);
+  const auto found = std::ranges::find_if(
+      table, [&](const Advice& advice) { return fmt::format(" {} ", advice.mistakes).find(padded) != padded.npos; });
+  return found == table.end() ? "" : found->hint;
+}
+
+bool isAny(Token token, std::initializer_list<Token> tokens) {
+  return std::ranges::find(tokens, token) != tokens.end();
+}
+
+/// An unexpected token and those around it.
+class Mishap {
+ public:
+  Mishap(const Tokens& tokens, std::size_t at, std::string_view expected)
+      : tokens_(tokens), at_(at), expected_(expected), found_(tokens.kind(at)), previous_(tokens.kind(at - 1)) {}
+
+  Diagnostic diagnostic() const {
+    if (isReserved(found_) && usedAsName()) {
+      return {.message = fmt::format("`{}` is a reserved word", tokens_.text(at_)),
+              .location = tokens_.locate(at_),
+              .label = fmt::format("expected {}", expected_),
+              .hint = "choose another name"};
+    }
+    return {.message = fmt::format("expected {}, found {}", expected_, described()),
+            .location = tokens_.locate(at_),
+            .hint = hint()};
+  }
+
+ private:
+  using enum Token;
+
+  bool usedAsName() const {
+    return found_ == Match || expected_ == "a name" || tokens_.kind(at_ + 1) == Assign ||
+           tokens_.kind(at_ + 1) == Arrow;
+  }
+
+  bool startsStatement(std::size_t at) const {
+    return isAny(tokens_.kind(at - 1), {End, Newline, Semicolon, OpenBrace});
+  }
+  bool touchesPrevious() const { return at_ > 0 && tokens_.places[at_ - 1].end == tokens_.places[at_].begin; }
+
+  std::string described() const {
+    switch (found_) {
+      case End: return "the end of the file";
+      case Newline: return "the end of the line";
+      case String: return "a string";
+      default: return fmt::format("`{}`", tokens_.text(at_));
+    }
+  }
+
+  std::string hint() const {
+    if (previous_ == If) return "the condition stands in brackets: `if (c) a else b`";
+    if (previous_ == Import) return "write the path in quotes: `import \"file.agg\"`";
+    if (isName(previous_)) {
+      if (const auto advice = adviceOn(tokens_.text(at_ - 1), leadingWordAdvice); !advice.empty()) {
+        return std::string(advice);
+      }
+    }
+    if (previous_ == Newline && (isBinary(found_) || found_ == Assign || found_ == Arrow)) {
+      return fmt::format("the line above ended the statement; move `{}` to the end of that line", tokens_.text(at_));
+    }
+    return isName(found_) ? std::string(adviceOn(tokens_.text(at_), wordAdvice)) : symbolHint();
+  }
+
+  std::string symbolHint() const {
+    switch (found_) {
+      case Assign: return assignmentHint();
+      case Arrow:
+        return expected_ == "`=` or `{`" ? "a def is written `def f(x) = e`"
+                                         : "only parameters can stand before `=>`; `at least` is written `>=`";
+      case Greater:
+        if (previous_ == Less) return "`not equal` is written `!=`";
+        return previous_ == Minus && touchesPrevious() ? "a lambda is written `x => e`" : "";
+      case Star: return previous_ == Star ? "a power is written `pow(x, y)`" : "";
+      case Colon: return "types are never written, and a map is written `[key: value]`";
+      case Comma: return "a tuple, and the parameters of a lambda, stand in brackets: `(a, b)`";
+      case Dot: return tokens_.kind(at_ + 1) == Number ? "a number starts with a digit, as in `0.5`" : "";
+      case Else: return "`else` must follow the first arm of an `if`, with no `;` between them";
+      case Semicolon: return "several statements need a block: `{ a; b }`";
+      case Val:
+      case Def: return previous_ == Arrow ? "a lambda with statements is written `{ x => statements }`" : "";
+      case OpenBrace:
+        return expected_ == "`(`" ? "" : "a `{` carries on the line above it; to start a block, end that line with `;`";
+      default: return "";
+    }
+  }
+
+  std::string assignmentHint() const {
+    if (expected_ == "`(`") return "a def has parameters, if only `()`; for a plain value use `val`";
+    if (previous_ == Equal || previous_ == NotEqual) return fmt::format("write `{}`", tokens_.text(at_ - 1));
+    const bool assigns = (isName(previous_) && startsStatement(at_ - 1)) || (isBinary(previous_) && touchesPrevious());
+    if (assigns)
+      return "values never change: name a new one with `val`, or keep state with `rep`; to compare, use `==`";
+    return tokens_.kind(at_ + 1) == Less ? "`at most` is written `<=`" : "to compare, use `==`";
+  }
+
+  const Tokens& tokens_;
+  std::size_t at_;
+  std::string_view expected_;
+  Token found_;
+  Token previous_;
+};
+
+}  // namespace
+
+Error strayCharacter(std::string_view character, Location location) {
+  const std::string code =
+      character.size() == 1 ? ""
+                            : fmt::format(" (U+{:04X})", std::uint32_t{utf8::unchecked::peek_next(character.begin())});
+  return Error(fmt::format("unexpected character `{}`{}", character, code), std::move(location),
+               std::string(adviceOn(character, characterAdvice)));
+}
+
+void rejectToken(const Tokens& tokens, std::size_t at, std::string_view expected) {
+  Diagnostic diagnostic = Mishap(tokens, at, expected).diagnostic();
+  if (tokens.kind(at) == Token::End) throw IncompleteInput(std::move(diagnostic));
+  throw Error(std::move(diagnostic));
+}
+
+}  // namespace shoal::lang

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+
+#include "lang/syntax/tokens.hpp"
+
+// The wording of syntax errors, with a guess at what was meant.
+namespace shoal::lang {
+
+/// For a character that starts no token.
+Error strayCharacter(std::string_view character, Location location);
+
+/// Throws the error for the token `at`, which is not what was `expected`.
+[[noreturn]] void rejectToken(const Tokens& tokens, std::size_t at, std::string_view expected);
+
+}  // namespace shoal::lang

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "lang/syntax/source.hpp"
+
+namespace shoal::lang {
+
+// clang-format off
+enum class Token : char {
+  End, Newline, Semicolon, Comma, Colon, Dot, Number, String,
+  OpenParen, CloseParen, OpenSquare, CloseSquare, OpenBrace, CloseBrace,
+  // Names. The last four are keywords at the start of a statement in a hole.
+  Name, Observe, Action, When, Reward,
+  // Reserved words.
+  Def, Val, Param, If, Else, Match, Hole, Import, True, False, Infinity,
+  // The operators, in the order of `ast::Operator`.
+  Or, And, Equal, NotEqual, Less, LessEqual, Greater, GreaterEqual, Plus, Minus, Star, Slash, Percent,
+  Bang, Assign, Arrow,
+};
+// clang-format on
+
+constexpr bool isName(Token token) { return token >= Token::Name && token <= Token::Reward; }
+constexpr bool isReserved(Token token) { return token >= Token::Def && token <= Token::Infinity; }
+constexpr bool isBinary(Token token) { return token >= Token::Or && token <= Token::Percent; }
+
+/// The tokens of a file, which end with `End`. Its brackets are balanced, and a `Newline` is there only where it ends
+/// a statement.
+struct Tokens {
+  struct Place {
+    std::uint32_t begin = 0;
+    std::uint32_t end = 0;
+    std::uint32_t closer = 0;  ///< For an opening bracket, the token that closes it.
+  };
+
+  const Sources* sources = nullptr;
+  std::uint32_t file = 0;
+  std::string kinds;  ///< One `Token` in each byte, which lets the grammar read them as it would text.
+  std::vector<Place> places;
+
+  /// Outside the file, every token is `End`.
+  Token kind(std::size_t at) const { return at < kinds.size() ? static_cast<Token>(kinds[at]) : Token::End; }
+  Span span(std::size_t at) const { return {.file = file, .begin = places[at].begin, .end = places[at].end}; }
+  std::string_view text(std::size_t at) const { return at < kinds.size() ? sources->text(span(at)) : ""; }
+  Location locate(std::size_t at) const { return sources->locate(span(at)); }
+};
+
+/// Throws `shoal::Error`, or `IncompleteInput` if a bracket or a comment is still open at the end.
+Tokens tokenise(const Sources& sources, std::uint32_t file);
+
+/// The value of a `String` token.
+std::string unquote(std::string_view literal);
+
+}  // namespace shoal::lang
