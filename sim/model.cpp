@@ -67,6 +67,11 @@ lang::Options compileOptions(const Scenario& scenario) {
 Model::Model(Scenario scenario, std::shared_ptr<const vm::Program> program) {
   checkSize(scenario, {}, 0);
   checkDuration(scenario, scenario.duration);
+  if (const DeviceTable* table = tableOf(scenario.network)) {  // A column's name ignores case.
+    for (const vm::Port& sensor : program->sensors) {
+      if (const auto* column = table->findColumn(sensor.name)) scenario.sensorTypes.emplace(sensor.name, column->type);
+    }
+  }
   const Clock clock(scenario.rounds.period, scenario.network.deviceCount());
   Plan plan{.scenario = scenario,
             .program = std::move(program),

@@ -7,6 +7,7 @@
 
 #include "cli/frame/console.hpp"
 #include "learn/policy/policy.hpp"
+#include "sim/network/layout.hpp"
 #include "vm/io/files.hpp"
 
 namespace shoal::cli {
@@ -31,6 +32,10 @@ void warnOfMisspeltSensors(const sim::Scenario& scenario, const vm::Program& pro
     }
   };
   for (const sim::NamedValue& sensor : scenario.sensors) check(sensor, lacking);
+  if (const sim::DeviceTable* table = sim::tableOf(scenario.network)) {
+    for (const sim::SensorColumn& column : table->columns)
+      check({.name = column.name, .location = column.location}, lacking);
+  }
   for (const sim::Event& event : scenario.events) {
     for (const sim::NamedValue& sensor : event.set) check(sensor, read);
   }
@@ -70,8 +75,9 @@ sim::Model ScenarioOptions::compile(lang::Source program) const {
   sim::Scenario scenario = load();
   const lang::Compiled compiled = lang::compile(std::move(program), sim::compileOptions(scenario));
   for (const Diagnostic& warning : compiled.warnings) tell(warning);
-  warnOfMisspeltSensors(scenario, *compiled.program);
-  return {std::move(scenario), compiled.program};
+  sim::Model model(std::move(scenario), compiled.program);
+  warnOfMisspeltSensors(model.scenario(), *compiled.program);
+  return model;
 }
 
 void declareBindings(Options& options, std::vector<std::string>& assignments) {

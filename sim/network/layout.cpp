@@ -171,7 +171,7 @@ void checkSize(const Scenario& scenario, const Footprint& footprint, std::size_t
     throw Error(fmt::format("the run needs about {} of memory, past the limit of {}",
                             io::bytesText(static_cast<std::size_t>(std::min(needed, 1e18))),
                             io::bytesText(static_cast<std::size_t>(limit))),
-                place, "use fewer devices or links, or raise `memory` under [limits]");
+                place, "use fewer devices or links, or raise `memory_gib` under [limits]");
   }
 }
 

@@ -67,8 +67,8 @@ SensorColumn readColumn(const Table& table, std::size_t column, std::span<const 
 
 class NetworkReader {
  public:
-  NetworkReader(const Setting& network, const std::map<std::string, Type>& sensors, const ScenarioLimits& limits)
-      : network_(network), renames_(network.table("columns")), sensors_(sensors), limits_(limits) {
+  NetworkReader(const Setting& network, const std::map<std::string, Type>& sensors)
+      : network_(network), renames_(network.table("columns")), sensors_(sensors) {
     if (const Setting* mark = network.find("decimal")) decimalMark_ = mark->choice({".", ","}) == 0 ? '.' : ',';
   }
 
@@ -138,7 +138,6 @@ class NetworkReader {
 
   void readDevices(const Table& table, std::size_t idColumn, bool isGraph) {
     if (table.rows() == 0) throw Error("this file has no devices", table.locate(table.columns().front()));
-    checkCount(static_cast<double>(table.rows()), limits_.devices, "devices", network_["path"]);
     bool numbered = true;
     for (std::size_t row = 0; isGraph && numbered && row < table.rows(); ++row)
       numbered = table.id(row, idColumn).has_value();
@@ -320,13 +319,11 @@ class NetworkReader {
       }
       lastRow = row;
     }
-    checkCount(static_cast<double>(links.size()), limits_.links, "links", network_);
   }
 
   const Setting& network_;
   Setting renames_;
   const std::map<std::string, Type>& sensors_;
-  const ScenarioLimits& limits_;
   std::optional<char> decimalMark_;
   std::optional<double> unstatedLength_;
   std::unordered_map<std::string, std::uint32_t> byName_;
@@ -354,15 +351,8 @@ const SensorColumn* DeviceTable::findColumn(std::string_view sensor) const {
   return found == columns.end() ? nullptr : &*found;
 }
 
-DeviceTable readNetworkFile(const Setting& network, const std::map<std::string, Type>& sensors,
-                            const ScenarioLimits& limits) {
-  return NetworkReader(network, sensors, limits).read();
-}
-
-void checkCount(double count, std::size_t limit, std::string_view key, const Setting& blamed) {
-  if (count <= static_cast<double>(limit)) return;
-  blamed.fail(fmt::format("{:.0f} {} are more than the limit of {}", count, key, limit),
-              fmt::format("if the machine can take it, raise `{}` in [limits]", key));
+DeviceTable readNetworkFile(const Setting& network, const std::map<std::string, Type>& sensors) {
+  return NetworkReader(network, sensors).read();
 }
 
 }  // namespace shoal::sim

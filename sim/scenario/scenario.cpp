@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <unordered_map>
 
 #include "sim/scenario/network_file.hpp"
@@ -12,11 +11,6 @@
 
 namespace shoal::sim {
 namespace {
-
-/// Devices are numbered with 32 bits, of which the last value means none.
-constexpr std::uint64_t maxRaisedDevices = std::numeric_limits<std::uint32_t>::max() - 1;
-/// Far beyond any run that ends, and far below where a period is lost in rounding.
-constexpr double maxPeriods = 1e9;
 
 void refuse(const Setting& table, Setting::Words keys, std::string_view reason) {
   for (const std::string_view key : keys) {
@@ -44,7 +38,7 @@ std::span<const Setting> twoItems(const Setting& setting, std::string_view form)
 ScenarioLimits readLimits(const Setting& table) {
   table.allow({"devices", "links", "memory_gib"});
   ScenarioLimits limits;
-  limits.devices = table.wholeOr("devices", limits.devices, 1, maxRaisedDevices);
+  limits.devices = table.wholeOr("devices", limits.devices, 1);
   limits.links = table.wholeOr("links", limits.links);
   if (const Setting* memory = table.find("memory_gib")) {
     limits.memoryBytes = static_cast<std::size_t>(std::min(memory->num(Bound::Positive) * 0x1p30, 0x1p62));
@@ -91,7 +85,8 @@ class ScenarioReader {
     scenario_.name = root_.location().file;
     scenario_.seed = root_.wholeOr("seed", scenario_.seed);
     scenario_.limits = readLimits(root_.table("limits"));
-    readTimes();
+    scenario_.rounds = readRounds(root_.table("rounds"));
+    scenario_.duration = root_.numOr("duration", scenario_.duration, Bound::NotNegative);
     for (const Setting& param : entriesOf("params")) scenario_.params.push_back(namedValue(param));
 
     // The types that the scenario states decide how the cells of a network file are read.
@@ -122,17 +117,6 @@ class ScenarioReader {
     if (events == nullptr) return {};
     if (events->kind() == Setting::Kind::Table) events->fail("`events` is a list", "start each event with [[events]]");
     return events->items();
-  }
-
-  void readTimes() {
-    const Setting rounds = root_.table("rounds");
-    scenario_.rounds = readRounds(rounds);
-    scenario_.duration = root_.numOr("duration", scenario_.duration, Bound::NotNegative);
-    if (scenario_.duration / scenario_.rounds.period > maxPeriods) {
-      (root_.find("duration") != nullptr ? root_["duration"] : rounds["period"])
-          .fail(fmt::format("a duration of {} s with a period of {} s is past the limit of {:.0f} periods",
-                            scenario_.duration, scenario_.rounds.period, maxPeriods));
-    }
   }
 
   /// Notes the sensor's type, which all its values share.
@@ -174,10 +158,8 @@ class ScenarioReader {
 
   void readGrid(const Setting& table) {
     Network::Grid grid;
-    grid.columns = table.wholeOr("columns", grid.columns, 1);
-    grid.rows = table.wholeOr("rows", grid.rows, 1);
-    checkCount(static_cast<double>(grid.columns) * static_cast<double>(grid.rows), scenario_.limits.devices, "devices",
-               table);
+    grid.columns = table.wholeOr("columns", grid.columns, 1, maxDeviceId);
+    grid.rows = table.wholeOr("rows", grid.rows, 1, Setting::anyWhole / grid.columns);
     if (const Setting* spacing = table.find("spacing")) grid.spacing = coordinate(*spacing, Bound::NotNegative);
     if (const Setting* jitter = table.find("jitter")) grid.jitter = coordinate(*jitter, Bound::NotNegative);
     scenario_.network.layout = grid;
@@ -189,14 +171,13 @@ class ScenarioReader {
     const Network::Random random{.devices = table["devices"].whole(1),
                                  .width = coordinate(table["width"], Bound::NotNegative),
                                  .height = coordinate(table["height"], Bound::NotNegative)};
-    checkCount(static_cast<double>(random.devices), scenario_.limits.devices, "devices", table["devices"]);
     scenario_.network.layout = random;
     scenario_.network.range = table["range"].num(Bound::NotNegative);
   }
 
   void readFile(const Setting& table) {
     refuse(table, {"ids", "connected"}, R"(is for layout = "grid" or "random")");
-    file_ = std::make_shared<const DeviceTable>(readNetworkFile(table, scenario_.sensorTypes, scenario_.limits));
+    file_ = std::make_shared<const DeviceTable>(readNetworkFile(table, scenario_.sensorTypes));
     scenario_.network.layout = Network::File{file_};
     scenario_.network.range.reset();
     for (const SensorColumn& column : file_->columns) {

@@ -63,6 +63,10 @@ class Tables(ShoalTest):
         found = self.read(table, '[sensors]\nsource = true\nlevel = "none"\n')
         self.assertEqual([row[2:] for row in found.values()], [[True, "007"], [True, "none"], [False, "12"]])
 
+    def test_a_sensor_with_a_default_finds_its_column_in_any_case(self) -> None:
+        self.write("nodes.csv", "id,x,y,ISHOT\n1,0,0,TRUE\n")
+        self.assertEqual(results(self.simulate('sense("isHot", false)', BY_RANGE)[0]), {1: True})
+
     def test_the_largest_id_is_exact(self) -> None:
         self.assertEqual(list(self.read(f"id,x,y,source,level\n{2**53},0,0,true,1\n")), [2**53])
 
@@ -217,7 +221,7 @@ class Limits(ShoalTest):
         self.assert_limit({"scenario.toml": grid % 10**7}, {"scenario.toml": grid % (10**7 + 1)}, "limit of 10000000")
 
     def test_periods(self) -> None:
-        self.assert_limit({"scenario.toml": "duration = 1e9"}, {"scenario.toml": "duration = 1.1e9"}, "periods")
+        self.assert_limit({"scenario.toml": "duration = 134217728"}, {"scenario.toml": "duration = 134217729"}, "periods")
 
     def test_columns(self) -> None:
         def table(columns: int) -> str:
