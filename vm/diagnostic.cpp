@@ -8,6 +8,8 @@
 #include <fmt/format.h>
 #include <utf8.h>
 
+#include "vm/io/formats.hpp"
+
 namespace shoal {
 namespace {
 
@@ -40,12 +42,6 @@ std::string takeCharacter(std::string_view& text) {
   return c < 0x80 ? fmt::format("\\x{:02x}", c) : fmt::format("\\u{:04x}", c);
 }
 
-/// How many cells of a terminal `text` fills; fmt knows which characters are wide.
-std::size_t cells(const std::string& text) {
-  const std::size_t roomy = 2 * text.size();
-  return roomy - (fmt::formatted_size("{:<{}}", text, roomy) - text.size());
-}
-
 /// The part of a source line that is shown, and the cells of it to underline.
 struct Excerpt {
   std::string text;
@@ -66,9 +62,9 @@ Excerpt excerpt(const Location& location) {
     if (tab) shown = "    ";
     result.text += shown;
     if (at < first) {
-      result.indent += cells(shown);
+      result.indent += io::displayWidth(shown);
     } else if (at - first < location.length) {
-      result.width += cells(shown);
+      result.width += io::displayWidth(shown);
     }
   }
   if (!rest.empty()) result.text += "…";
@@ -154,14 +150,6 @@ class Renderer {
   std::string text_;
 };
 
-std::string lowerCase(std::string_view text) {
-  std::string result(text);
-  for (char& c : result) {
-    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
-  }
-  return result;
-}
-
 /// Insertions, deletions, replacements and swaps of adjacent letters.
 std::size_t editDistance(std::string_view a, std::string_view b) {
   std::vector<std::size_t> older(b.size() + 1);
@@ -187,13 +175,13 @@ std::string render(const Diagnostic& diagnostic, bool colour) { return Renderer(
 std::optional<std::string> nearestWord(std::string_view word, std::span<const std::string> candidates) {
   constexpr std::size_t longestWord = 64;  // The distance is quadratic, and nobody mistypes a longer word.
   if (word.size() > longestWord) return std::nullopt;
-  const std::string lower = lowerCase(word);
+  const std::string lower = io::lowerCase(word);
   const std::size_t tolerance = (word.size() + 1) / 4 + (word.size() > 8 ? 1 : 0);
   std::optional<std::string> nearest;
   std::size_t least = tolerance + 1;
   for (const std::string& candidate : candidates) {
     if (std::max(candidate.size(), word.size()) - std::min(candidate.size(), word.size()) >= least) continue;
-    const std::size_t distance = editDistance(lower, lowerCase(candidate));
+    const std::size_t distance = editDistance(lower, io::lowerCase(candidate));
     if (distance < least) {
       least = distance;
       nearest = candidate;

@@ -44,18 +44,12 @@ std::string counted(std::size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", fmt::group_digits(count), noun, count == 1 ? "" : "s");
 }
 
-std::size_t displayWidth(std::string_view text) {
-  // fmt pads by its estimate of the width on a terminal, where some characters take two cells.
-  const std::size_t ample = 2 * text.size();
-  return ample - (fmt::formatted_size("{:<{}}", text, ample) - text.size());
-}
-
 std::string alignColumns(std::span<const std::vector<std::string>> rows, std::string_view alignment) {
   std::vector<std::size_t> widths;
   for (const auto& row : rows) {
     widths.resize(std::max(widths.size(), row.size()));
     for (std::size_t column = 0; column < row.size(); ++column) {
-      widths[column] = std::max(widths[column], displayWidth(row[column]));
+      widths[column] = std::max(widths[column], io::displayWidth(row[column]));
     }
   }
   std::string text;

@@ -18,8 +18,6 @@ std::string shortValue(const Value& value, int digits = 6, std::size_t maxWidth 
 /// `1 device`, `10,000 devices`.
 std::string counted(std::size_t count, std::string_view noun);
 
-std::size_t displayWidth(std::string_view text);
-
 /// Rows of cells as lines. `alignment` has `l` or `r` for each column; its last letter goes for the rest.
 std::string alignColumns(std::span<const std::vector<std::string>> rows, std::string_view alignment);
 

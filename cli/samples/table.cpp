@@ -10,6 +10,7 @@
 
 #include "cli/frame/columns.hpp"
 #include "cli/samples/samples.hpp"
+#include "vm/io/formats.hpp"
 
 namespace shoal::cli {
 namespace {
@@ -191,7 +192,7 @@ class TableWriter {
       cells[index] = value == nullptr ? "-" : shortValue(*value, 3, style_.width);
       if (value != nullptr && (column.isNum() || column.isBool())) nums[index] = column.numOf(*value);
       if (value != nullptr && column.isBool()) cells[index] = value->asBool() ? "#" : ".";
-      width = std::max(width, displayWidth(cells[index]) + 1);
+      width = std::max(width, io::displayWidth(cells[index]) + 1);
     }
     if (width * grid->columns > style_.width) return {};
     if ((width + 1) * grid->columns <= style_.width) ++width;

@@ -9,6 +9,7 @@
 
 #include "sim/scenario/table.hpp"
 #include "vm/io/files.hpp"
+#include "vm/io/formats.hpp"
 
 namespace shoal::sim {
 namespace {
@@ -121,10 +122,10 @@ std::optional<Header> findHeader(std::string_view text, std::span<const std::str
       RowReader reader(text.substr(0, std::min(end, start + examinedBytes)), start, separator);
       reader.next();
       std::vector<std::string> names;
-      for (const Field& field : reader.fields()) names.push_back(lowerCase(trimmed(field.text)));
+      for (const Field& field : reader.fields()) names.push_back(io::lowerCase(trimmed(field.text)));
       std::erase(names, "");
       const auto matches = std::ranges::count_if(expected, [&](const std::string& name) {
-        return std::ranges::find(names, lowerCase(trimmed(name))) != names.end();
+        return std::ranges::find(names, io::lowerCase(trimmed(name))) != names.end();
       });
       const std::tuple score(matches, separator != ' ' && names.size() > 1, matches == 0 ? names.size() : 0);
       if (!names.empty() && (!best || score > bestScore)) {

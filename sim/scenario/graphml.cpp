@@ -6,6 +6,7 @@
 
 #include "sim/scenario/table.hpp"
 #include "vm/io/files.hpp"
+#include "vm/io/formats.hpp"
 
 namespace shoal::sim {
 namespace {
@@ -95,7 +96,7 @@ Graph parseGraphml(const std::shared_ptr<const Table::File>& file) {
   const pugi::xml_parse_result parsed =
       document.load_buffer(file->text.data(), file->text.size(), pugi::parse_default, pugi::encoding_utf8);
   if (!parsed) {
-    throw Error(fmt::format("this is not valid XML: {}", lowerCase(parsed.description())),
+    throw Error(fmt::format("this is not valid XML: {}", io::lowerCase(parsed.description())),
                 io::locate(file->name, file->text, static_cast<std::size_t>(parsed.offset)));
   }
   const pugi::xml_node root = document.document_element();

@@ -11,12 +11,13 @@
 
 #include "sim/scenario/table.hpp"
 #include "vm/io/files.hpp"
+#include "vm/io/formats.hpp"
 
 namespace shoal::sim {
 namespace {
 
 std::optional<bool> parseTruth(std::string_view text, bool expected) {
-  const std::string word = lowerCase(trimmed(text));
+  const std::string word = io::lowerCase(trimmed(text));
   if (word == "true" || word == "false") return word == "true";
   if (expected && (word == "1" || word == "yes")) return true;
   if (expected && (word == "0" || word == "no")) return false;
@@ -78,7 +79,7 @@ class NetworkReader {
     const bool byRange = network_.find("range") != nullptr;
     if (links != nullptr && byRange) links->fail("a network has `links` or a `range`, not both");
 
-    const std::string extension = lowerCase(path.path().extension().string());
+    const std::string extension = io::lowerCase(path.path().extension().string());
     const bool isGraph = extension == ".graphml" || extension == ".xml";
     const auto file = load(path, isGraph ? maxGraphmlBytes : maxTableBytes);
     if (isGraph) {
@@ -220,7 +221,7 @@ class NetworkReader {
     const std::size_t renamed = devices_.columns.size();
     for (std::size_t column = 0; column < table.columns().size(); ++column) {
       const Table::Column& heading = table.columns()[column];
-      const std::string lower = lowerCase(heading.name);
+      const std::string lower = io::lowerCase(heading.name);
       if (taken.contains(column) || lower.empty() || lower == "id" || lower == "x" || lower == "y") continue;
       const SensorColumn* twin = devices_.findColumn(lower);
       const auto index = twin == nullptr ? 0 : static_cast<std::size_t>(twin - devices_.columns.data());
@@ -241,7 +242,7 @@ class NetworkReader {
   void addSensor(const Table& table, std::size_t column, std::span<const std::uint32_t> rows, std::string name,
                  std::optional<Type> type) {
     const auto stated = std::ranges::find_if(
-        sensors_, [lower = lowerCase(name)](const auto& sensor) { return lowerCase(sensor.first) == lower; });
+        sensors_, [lower = io::lowerCase(name)](const auto& sensor) { return io::lowerCase(sensor.first) == lower; });
     if (stated != sensors_.end()) std::tie(name, type) = *stated;
     if (!type) type = commonType(table, column);
     if (!type) return;
@@ -262,7 +263,7 @@ class NetworkReader {
     }
     // Passing over `Length (m)` would silently give other lengths.
     for (const Table::Column& column : table.columns()) {
-      if (!lowerCase(column.name).starts_with("length")) continue;
+      if (!io::lowerCase(column.name).starts_with("length")) continue;
       throw Error(
           fmt::format("`{}` may or may not be the links' length", column.name), table.locate(column),
           fmt::format("if it is, add to [network]: columns = {{ length = \"{}\" }}; else rename it", column.name));
@@ -346,8 +347,8 @@ std::optional<std::size_t> DeviceTable::indexOf(DeviceId id) const {
 }
 
 const SensorColumn* DeviceTable::findColumn(std::string_view sensor) const {
-  const auto found =
-      std::ranges::find(columns, lowerCase(sensor), [](const SensorColumn& column) { return lowerCase(column.name); });
+  const auto found = std::ranges::find(columns, io::lowerCase(sensor),
+                                       [](const SensorColumn& column) { return io::lowerCase(column.name); });
   return found == columns.end() ? nullptr : &*found;
 }
 

@@ -8,6 +8,7 @@
 #include "sim/scenario/settings.hpp"
 #include "sim/scenario/table.hpp"
 #include "vm/io/files.hpp"
+#include "vm/io/formats.hpp"
 
 namespace shoal::sim {
 namespace {
@@ -182,7 +183,7 @@ class ScenarioReader {
     scenario_.network.range.reset();
     for (const SensorColumn& column : file_->columns) {
       if (scenario_.sensorTypes.emplace(column.name, column.type).second) {
-        scenario_.sensorTypes.emplace(lowerCase(column.name), column.type);
+        scenario_.sensorTypes.emplace(io::lowerCase(column.name), column.type);
       }
     }
     for (std::size_t device = 0; device < file_->names.size(); ++device) idsByName_[file_->names[device]] = device;

@@ -61,14 +61,6 @@ std::string_view trimmed(std::string_view text) {
   return text;
 }
 
-std::string lowerCase(std::string_view text) {
-  std::string lower(text);
-  for (char& letter : lower) {
-    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
-  }
-  return lower;
-}
-
 void Table::addColumn(Column column) {
   if (columns_.size() == maxTableColumns) {
     throw Error(fmt::format("this table has more columns than the limit of {}", maxTableColumns), locate(column));
@@ -105,10 +97,10 @@ void Table::chooseDecimalMark(std::optional<char> stated, char separator) {
 }
 
 std::optional<std::size_t> Table::findColumn(std::string_view name) const {
-  const std::string wanted = lowerCase(trimmed(name));
+  const std::string wanted = io::lowerCase(trimmed(name));
   std::optional<std::size_t> found;
   for (std::size_t column = 0; column < columns_.size(); ++column) {
-    if (lowerCase(columns_[column].name) != wanted) continue;
+    if (io::lowerCase(columns_[column].name) != wanted) continue;
     if (found) throw Error(fmt::format("two columns are named `{}`", name), locate(columns_[column]), "rename one");
     found = column;
   }

@@ -22,8 +22,6 @@ inline constexpr std::size_t maxLinesAboveHeader = 100;
 
 /// Without the spaces around it.
 std::string_view trimmed(std::string_view text);
-/// The form in which the names of columns are compared.
-std::string lowerCase(std::string_view text);
 
 /// Named columns of text cells, each of which knows its place in a file.
 class Table {

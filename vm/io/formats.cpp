@@ -18,6 +18,20 @@ std::string bytesText(std::size_t bytes) {
   return fmt::format("{} {}", std::round(amount * 10) / 10, units.at(unit));
 }
 
+std::string lowerCase(std::string_view text) {
+  std::string lower(text);
+  for (char& letter : lower) {
+    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
+  }
+  return lower;
+}
+
+std::size_t displayWidth(std::string_view text) {
+  // fmt knows which characters are wide, and shows it in how it pads.
+  const std::size_t ample = 2 * text.size();
+  return ample - (fmt::formatted_size("{:<{}}", text, ample) - text.size());
+}
+
 std::string jsonNum(double num) {
   // Many readers take `-0` for the integer 0.
   if (num == 0 && std::signbit(num)) return "-0.0";

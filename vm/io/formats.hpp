@@ -13,6 +13,11 @@ std::string numText(double num);
 /// For people: `512 B`, `1.5 KiB`, `4 MiB`.
 std::string bytesText(std::size_t bytes);
 
+/// Changes the letters A to Z only.
+std::string lowerCase(std::string_view text);
+/// How many cells of a terminal `text` fills.
+std::size_t displayWidth(std::string_view text);
+
 /// Infinities and NaN are the strings `"inf"`, `"-inf"` and `"nan"`.
 std::string jsonNum(double num);
 /// With its quotes. Bytes that are not UTF-8 become U+FFFD.
