@@ -4,6 +4,8 @@ project(shoal VERSION 0.1.0 LANGUAGES C CXX DESCRIPTION "An embeddable interpret
 option(SHOAL_TOOLS "Build the simulator, the trainer and the shoal program" ${PROJECT_IS_TOP_LEVEL})
 option(SHOAL_TESTS "Build the tests" ${SHOAL_TOOLS})
 option(SHOAL_WERROR "Treat warnings as errors" OFF)
+option(SHOAL_COVERAGE "Count which lines run" OFF)
+set(SHOAL_SANITIZE "" CACHE STRING "The sanitizers to build with, as for -fsanitize=")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -18,6 +20,16 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 # Contraction would let the last bit of a result depend on the processor.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off
                     $<$<BOOL:${SHOAL_WERROR}>:-Werror>)
+
+if(SHOAL_SANITIZE)
+  set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1 -D_GLIBCXX_ASSERTIONS")
+  add_compile_options(-fsanitize=${SHOAL_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${SHOAL_SANITIZE})
+elseif(SHOAL_COVERAGE)
+  set(CMAKE_CXX_FLAGS_RELEASE "-Og")
+  add_compile_options(--coverage)
+  add_link_options(--coverage)
+endif()
 
 # One room of the architecture: a static library of the sources that match the patterns, with the calling folder's
 # include/ as its public headers. Inner headers are included by their path from the root.
