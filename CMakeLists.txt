@@ -52,6 +52,7 @@ add_subdirectory(lang)
 
 if(SHOAL_TOOLS)
   add_subdirectory(sim)
+  add_subdirectory(learn)
   add_subdirectory(cli)
 endif()
 

@@ -4,7 +4,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp */*.cpp)
 add_executable(shoal ${sources})
 set_target_properties(shoal PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_include_directories(shoal PRIVATE ${PROJECT_SOURCE_DIR})
-target_link_libraries(shoal PRIVATE shoal::sim shoal::policy CLI11::CLI11 fmt::fmt)
+target_link_libraries(shoal PRIVATE shoal::sim shoal::learn shoal::policy CLI11::CLI11 fmt::fmt)
 
 # The command line is read once, so optimising its reader costs more than it saves.
 set_source_files_properties(frame/dispatch.cpp PROPERTIES COMPILE_OPTIONS -O0

@@ -8,5 +8,9 @@ namespace shoal::cli {
 CommandEntry runCommand();
 CommandEntry checkCommand();
 CommandEntry docCommand();
+CommandEntry trainCommand();
+CommandEntry evalCommand();
+CommandEntry sweepCommand();
+CommandEntry policyShowCommand();
 
 }  // namespace shoal::cli

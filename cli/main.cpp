@@ -6,5 +6,9 @@ int main(int argc, char** argv) {
   commands.push_back(runCommand());
   commands.push_back(checkCommand());
   commands.push_back(docCommand());
+  commands.push_back(trainCommand());
+  commands.push_back(evalCommand());
+  commands.push_back(sweepCommand());
+  commands.push_back(policyShowCommand());
   return dispatch(commands, argc, argv);
 }

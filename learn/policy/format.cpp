@@ -6,6 +6,7 @@
 #include <set>
 
 #include "learn/policy/json.hpp"
+#include "vm/io/formats.hpp"
 
 namespace shoal::learn {
 namespace {
@@ -49,22 +50,14 @@ Policy::State readState(const Part& part, const Policy& policy, const ActionNumb
 }
 
 template <typename Items>
-Json arrayOf(const Items& items) {
-  Json array = Json::array();
-  for (const auto& item : items) array.push_back(toJson(item));
-  return array;
-}
-
-Json objectOf(const std::map<std::string, Value>& values) {
-  Json object = Json::object();
-  for (const auto& [key, value] : values) object[key] = toJson(value);
-  return object;
+std::string arrayOf(const Items& items) {
+  return io::jsonValue(Value::list({items.begin(), items.end()}));
 }
 
 std::string formatState(const Policy::State& state, const Policy& policy) {
-  std::string line = fmt::format(R"({{"observed": {}, "action": {})", dump(arrayOf(state.observed)),
-                                 dump(policy.actions[state.action]));
-  if (!state.values.empty()) line += R"(, "values": )" + dump(arrayOf(state.values));
+  std::string line = fmt::format(R"({{"observed": {}, "action": {})", arrayOf(state.observed),
+                                 io::jsonString(policy.actions[state.action]));
+  if (!state.values.empty()) line += R"(, "values": )" + arrayOf(state.values);
   if (!state.visits.empty()) line += fmt::format(R"(, "visits": [{}])", fmt::join(state.visits, ","));
   return line + "}";
 }
@@ -104,22 +97,23 @@ Policy parsePolicy(std::string_view json, const std::string& file) {
 }
 
 std::string formatPolicy(const Policy& policy) {
-  Json observations = Json::array();
+  std::vector<std::string> observations;
+  observations.reserve(policy.observations.size());
   for (const auto& [name, type] : policy.observations) {
-    observations.push_back({{"name", name}, {"type", type.toString()}});
+    observations.push_back(jsonObject({{"name", name}, {"type", type.toString()}}));
   }
   std::string text = fmt::format(R"({{
   "format": "shoal-policy",
   "version": {},
   "hole": {},
   "per_neighbour": {},
-  "observations": {},
+  "observations": [{}],
   "actions": {},
   "params": {},
   "training": {},
   "states": [)",
-                                 policyFormat.version, dump(policy.hole), policy.perNeighbour, dump(observations),
-                                 dump(policy.actions), dump(objectOf(policy.params)), dump(objectOf(policy.training)));
+                                 policyFormat.version, io::jsonString(policy.hole), policy.perNeighbour, fmt::join(observations, ", "),
+                                 arrayOf(policy.actions), jsonObject(policy.params), jsonObject(policy.training));
   for (const Policy::State& state : policy.states) {
     text += &state == policy.states.data() ? "\n    " : ",\n    ";
     text += formatState(state, policy);
@@ -133,9 +127,9 @@ std::vector<Diagnostic> changedParams(const Policy& policy, std::span<const vm::
   for (const auto& [name, value] : params) {
     const auto trained = policy.params.find(name);
     // As JSON, since the file does not tell a tuple from a list.
-    if (trained == policy.params.end() || toJson(trained->second) == toJson(value)) continue;
+    if (trained == policy.params.end() || io::jsonValue(trained->second) == io::jsonValue(value)) continue;
     warnings.push_back({.severity = Diagnostic::Severity::Warning,
-                        .message = fmt::format("the policy was trained with the param {} = {}, which is now {}", name,
+                        .message = fmt::format("the policy was trained with the param `{}` = {}, which is now {}", name,
                                                printable(trained->second.toString()), printable(value.toString())),
                         .location = {.file = file},
                         .hint = "if the hole's observations or actions depend on it, train again"});

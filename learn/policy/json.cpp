@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 #include <limits>
 #include <set>
+
+#include "vm/io/files.hpp"
+#include "vm/io/formats.hpp"
 
 namespace shoal::learn {
 namespace {
@@ -13,15 +15,6 @@ namespace {
 /// Room for a param of the deepest type, whose maps take two levels each.
 constexpr std::size_t maxDepth = 80;
 constexpr std::size_t longestQuote = 100;
-
-Location locate(std::string_view text, std::size_t offset, const std::string& file) {
-  const std::string_view before = text.substr(0, offset);
-  const std::string_view line = before.substr(before.rfind('\n') + 1);
-  const auto startsCharacter = [](char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) != 0x80U; };
-  return {.file = file,
-          .line = static_cast<std::size_t>(std::ranges::count(before, '\n')) + 1,
-          .column = static_cast<std::size_t>(std::ranges::count_if(line, startsCharacter)) + 1};
-}
 
 std::string excerpt(std::string_view text) {
   return printable(text.substr(0, longestQuote)) + (text.size() > longestQuote ? "…" : "");
@@ -47,7 +40,7 @@ class Inspector final : public Json::json_sax_t {
 
   bool key(string_t& key) override {
     if (keys_.back().insert(key).second) return true;
-    throw Error(fmt::format("the {} is damaged: the key '{}' stands twice in one object", name_, excerpt(key)),
+    throw Error(fmt::format("the {} is damaged: the key `{}` stands twice in one object", name_, excerpt(key)),
                 {.file = *file_});
   }
 
@@ -57,7 +50,7 @@ class Inspector final : public Json::json_sax_t {
       if (const auto at = cause.find(lead); at != std::string_view::npos) cause.remove_prefix(at + lead.size());
     }
     throw Error(fmt::format("the {} is damaged: it is not valid JSON ({})", name_, excerpt(cause)),
-                locate(text_, position - 1, *file_));
+                io::locate(*file_, text_, std::min(position - 1, text_.size())));
   }
 
  private:
@@ -94,16 +87,13 @@ std::optional<std::string> pathTo(const Json& from, const Json* target) {
 
 }  // namespace
 
-Json parseStored(std::string_view text, const StoredFormat& format, const std::string& file) {
+Json parseStored(std::string_view bytes, const StoredFormat& format, const std::string& file) {
   const auto refuse = [&](std::string_view fault, std::string hint = {}) {
     throw Error(fmt::format("the {} {}", format.name, fault), {.file = file}, std::move(hint));
   };
-  if (text.size() > format.maxBytes) refuse(fmt::format("is larger than the limit of {} MiB", format.maxBytes >> 20U));
+  if (bytes.size() > format.maxBytes) refuse("is larger than the limit of " + io::bytesText(format.maxBytes));
+  const std::string text = io::decodeText(std::string(bytes), file);
   if (text.empty()) refuse("is empty");
-  // The parser would take a NUL byte for the end of the text.
-  if (text.find('\0') != std::string_view::npos) {
-    refuse("is not UTF-8 text: it has a NUL byte", "if it was saved as UTF-16, save it as UTF-8");
-  }
   Inspector inspector(text, format.name, file);
   Json::sax_parse(text, &inspector);
   Json document = Json::parse(text);
@@ -136,13 +126,13 @@ void Part::fail(std::string_view fault) const {
 }
 
 void Part::expect(bool found, std::string_view what) const {
-  if (!found) fail(fmt::format("must be {}, but is {}", what, excerpt(dump(*json_))));
+  if (!found) fail(fmt::format("must be {}, but is {}", what, excerpt(json_->dump())));
 }
 
 Part Part::operator[](const char* key) const {
   expect(json_->is_object(), "an object");
   const auto found = json_->find(key);
-  if (found == json_->end()) fail(fmt::format("lacks the key '{}'", key));
+  if (found == json_->end()) fail(fmt::format("lacks the key `{}`", key));
   return child(*found);
 }
 
@@ -165,7 +155,7 @@ void Part::allowOnly(std::initializer_list<std::string_view> keys) const {
   expect(json_->is_object(), "an object");
   for (const auto& item : json_->items()) {
     if (std::ranges::find(keys, item.key()) != keys.end()) continue;
-    fail(fmt::format("has the unknown key '{}' (known: {})", excerpt(item.key()), fmt::join(keys, ", ")));
+    fail(fmt::format("has the unknown key `{}` (known: {})", excerpt(item.key()), fmt::join(keys, ", ")));
   }
 }
 
@@ -209,24 +199,11 @@ std::map<std::string, Value> Part::values() const {
   return values;
 }
 
-Json toJson(double num) {
-  if (!std::isfinite(num)) return std::isnan(num) ? "nan" : fmt::to_string(num);
-  if (num == std::floor(num) && std::abs(num) <= 0x1p53) return static_cast<std::int64_t>(num);
-  return num;
+std::string jsonObject(const std::map<std::string, Value>& values) {
+  std::vector<std::string> members;
+  members.reserve(values.size());
+  for (const auto& [key, value] : values) members.push_back(io::jsonString(key) + ": " + io::jsonValue(value));
+  return fmt::format("{{{}}}", fmt::join(members, ", "));
 }
-
-Json toJson(const Value& value) {
-  switch (value.kind()) {
-    case Type::Kind::Num: return toJson(value.asNum());
-    case Type::Kind::Bool: return value.asBool();
-    case Type::Kind::String: return value.asString();
-    default: break;
-  }
-  Json array = Json::array();
-  for (const Value& item : value.items()) array.push_back(toJson(item));
-  return array;
-}
-
-std::string dump(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
 
 }  // namespace shoal::learn

@@ -22,7 +22,7 @@ struct StoredFormat {
 };
 
 /// Throws `shoal::Error` unless the text is sound JSON, within the limits, of that format and not of a newer version.
-Json parseStored(std::string_view text, const StoredFormat& format, const std::string& file);
+Json parseStored(std::string_view bytes, const StoredFormat& format, const std::string& file);
 
 /// A part of a stored file. Each accessor throws a `shoal::Error` that names the part if it is not what was asked for.
 /// It refers to the document.
@@ -58,11 +58,8 @@ class Part {
   const std::string* file_;
 };
 
-/// Whole nums without a fraction, and what JSON has no number for as "inf", "-inf" and "nan".
-Json toJson(double num);
-Json toJson(const Value& value);
 /// On one line.
-std::string dump(const Json& json);
+std::string jsonObject(const std::map<std::string, Value>& values);
 
 /// The policy that stands at this part of a file.
 Policy readPolicy(const Part& root);

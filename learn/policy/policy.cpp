@@ -26,7 +26,7 @@ std::optional<std::string> difference(std::string_view what, const std::vector<s
     const auto extra =
         std::ranges::find_if(names, [&](const auto& name) { return std::ranges::find(others, name) == others.end(); });
     if (extra == names.end()) return;
-    clauses.push_back(fmt::format("the {} has the {} '{}', which the {} lacks", owner, what, *extra, other));
+    clauses.push_back(fmt::format("the {} has the {} `{}`, which the {} lacks", owner, what, *extra, other));
   };
   nameFirstExtra(inHole, inPolicy, "hole", "policy");
   nameFirstExtra(inPolicy, inHole, "policy", "hole");
@@ -36,12 +36,12 @@ std::optional<std::string> difference(std::string_view what, const std::vector<s
 }
 
 std::optional<std::string> difference(const Policy& policy, const vm::Hole& hole) {
-  if (policy.hole != hole.name) return fmt::format("it was made for the hole '{}'", policy.hole);
+  if (policy.hole != hole.name) return fmt::format("it was made for the hole `{}`", policy.hole);
   if (auto found = difference("observation", namesOf(policy.observations), namesOf(hole.observations))) return found;
   for (std::size_t i = 0; i < hole.observations.size(); ++i) {
     const auto& [name, type] = hole.observations[i];
     if (policy.observations[i].type == type) continue;
-    return fmt::format("the observation '{}' is a {} in the policy, but a {} in the hole", name,
+    return fmt::format("the observation `{}` is a {} in the policy, but a {} in the hole", name,
                        policy.observations[i].type.toString(), type.toString());
   }
   if (auto found = difference("action", policy.actions, hole.actions)) return found;
@@ -54,7 +54,7 @@ std::optional<std::string> difference(const Policy& policy, const vm::Hole& hole
 
 void checkFits(const Policy& policy, const vm::Hole& hole, const std::string& file) {
   if (const auto found = difference(policy, hole)) {
-    throw Error(fmt::format("the policy does not fit the hole '{}': {}", hole.name, printable(*found)), {.file = file},
+    throw Error(fmt::format("the policy does not fit the hole `{}`: {}", hole.name, printable(*found)), {.file = file},
                 "train a policy for the hole as it is now, with `shoal train`");
   }
 }

@@ -16,6 +16,9 @@ namespace shoal::learn {
 /// A row of observations, one cell for each.
 using Observations = std::span<const vm::Cell>;
 
+/// For rows that are made of ids and counts.
+inline vm::Cell wholeCell(std::uint64_t whole) { return {static_cast<double>(whole)}; }
+
 /// Numbers distinct rows of observations from 0, in the order of their arrival. It is asked at every decision, so it is
 /// a flat table with open addressing, which looks a row up where it lies and allocates nothing.
 class StateIndex {

@@ -33,6 +33,7 @@ struct Training {
   std::vector<std::string> scenarios;
   std::vector<TrainingStep> steps;
   std::string policy;  ///< The text of the policy file.
+  std::string tables;  ///< If asked for: the table after each step, as CSV.
 };
 
 struct Evaluation {
@@ -63,6 +64,7 @@ struct Evaluation {
   std::string score;
   std::uint64_t seed = 0;
   std::vector<std::string> scenarios;
+  std::vector<std::uint64_t> episodeSeeds;  ///< Episodes take the scenarios in turn.
   std::vector<Contender> contenders;  ///< "policy" first, if there is one, and then the baselines.
 };
 
@@ -74,6 +76,7 @@ struct Sweep {
     std::vector<Estimate> byScenario;
     double unseen = 0;  ///< The share of decisions in a state that the policy lacks.
     std::size_t states = 0;
+    std::string policy;  ///< Its file, within the sweep's folder.
   };
 
   std::string hole;
@@ -81,6 +84,8 @@ struct Sweep {
   std::vector<std::string> keys;
   std::vector<std::string> scenarios;
   std::vector<Setting> settings;
+  std::size_t best = 0;    ///< The setting with the lowest total.
+  std::size_t reused = 0;  ///< How many an earlier run had finished.
 };
 
 }  // namespace shoal::learn

@@ -1,0 +1,73 @@
+#include "cli/frame/experiments.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "cli/frame/columns.hpp"
+#include "vm/io/files.hpp"
+
+namespace shoal::cli {
+
+void ExperimentOptions::declare(Options& options) {
+  options.argument("EXPERIMENT", "A TOML file that names the program, the hole and the scenarios", file);
+  options
+      .add("--set", "KEY=VALUE", "Override a key of the experiment or of its scenarios, as in learner.episodes=50",
+           assignmentsInto(overrides))
+      .repeatable();
+  options.add("--format", "FORMAT", "table (the default), csv, json or none",
+              choiceInto(format, {"table", "csv", "json", "none"}));
+  options.add("--report", "FILE.html", "Write a page of the results", into(report));
+  options.add("--threads", "N", "Use up to N threads (default: all cores); the results are the same",
+              wholeInto(threadLimit, 0, 1024));
+}
+
+void ExperimentOptions::declareSeed(Options& options, const std::string& key, std::string help) {
+  options.add("--seed", "N", std::move(help), [this, key](const std::string& text) {
+    overrides.push_back(fmt::format("{}={}", key, parseWhole(text, 0, std::numeric_limits<std::int64_t>::max())));
+  });
+}
+
+void ExperimentOptions::checkOutputs(std::initializer_list<std::string> others) const {
+  std::vector<std::string> outputs = others;
+  outputs.push_back(report);
+  std::erase(outputs, "");
+  std::set<std::filesystem::path> taken{std::filesystem::absolute(file).lexically_normal()};
+  for (const std::string& output : outputs) {
+    if (!taken.insert(std::filesystem::absolute(output).lexically_normal()).second) {
+      throw UsageError(fmt::format("`{}` is named twice, so it would be overwritten", output));
+    }
+    io::checkWritable(output);
+  }
+}
+
+learn::Monitor ConsoleMonitor::hooks() {
+  const auto warn = [this](const Diagnostic& warning) {
+    if (told_.insert(render(warning)).second) tell(warning);
+  };
+  const auto progress = [this](double done, const std::string& news) {
+    if (onTerminal_) {
+      bar_.show(done, news);
+    } else {
+      log(done, news);
+    }
+  };
+  return {warn, progress};
+}
+
+void ConsoleMonitor::log(double done, const std::string& news) {
+  const auto tenths = static_cast<int>(done * 10);
+  if (tenths <= tenthsLogged_) return;
+  tenthsLogged_ = tenths;
+  const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+  // A job that is over at once needs only its last line.
+  if (seconds < 1 && done < 1) return;
+  tell(fmt::format("{}, {:.0f} s left\n", printable(news), seconds * (1 - done) / done));
+}
+
+std::string intervalText(const learn::Estimate& estimate, int digits) {
+  if (std::isnan(estimate.low)) return "-";
+  return fmt::format("{} to {}", shortNum(estimate.low, digits), shortNum(estimate.high, digits));
+}
+
+}  // namespace shoal::cli

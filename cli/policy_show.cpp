@@ -1,0 +1,91 @@
+#include <fmt/format.h>
+
+#include "cli/commands.hpp"
+#include "cli/frame/columns.hpp"
+#include "cli/frame/console.hpp"
+#include "learn/results_text.hpp"
+#include "vm/io/files.hpp"
+
+namespace shoal::cli {
+namespace {
+
+using learn::Policy;
+using Row = std::vector<std::string>;
+
+std::string listed(const Row& items) {
+  return items.empty() ? "none" : printable(fmt::format("{}", fmt::join(items, ", ")));
+}
+
+std::string assignments(const std::map<std::string, Value>& values) {
+  Row items;
+  for (const auto& [name, value] : values) items.push_back(name + " = " + shortValue(value));
+  return listed(items);
+}
+
+std::string facts(const Policy& policy) {
+  Row observations;
+  for (const auto& [name, type] : policy.observations) {
+    observations.push_back(fmt::format("{} ({})", name, type.toString()));
+  }
+  std::vector<std::size_t> uses(policy.actions.size());
+  for (const Policy::State& state : policy.states) ++uses[state.action];
+  Row actions;
+  for (std::size_t action = 0; action < uses.size(); ++action) {
+    actions.push_back(fmt::format("{} in {}", policy.actions[action], counted(uses[action], "state")));
+  }
+  const std::vector<Row> rows{
+      {"hole", printable(policy.hole) + (policy.perNeighbour ? ", which decides for each neighbour" : "")},
+      {"observes", listed(observations)},
+      {"takes", listed(actions) + ", and " + printable(policy.actions.front()) + " in any other"},
+      {"params", assignments(policy.params)},
+      {"training", assignments(policy.training)}};
+  return alignColumns(rows, "l");
+}
+
+std::string stateTable(const Policy& policy) {
+  std::vector<Row> rows(1);
+  for (const auto& observation : policy.observations) rows[0].push_back(printable(observation.name));
+  rows[0].emplace_back("takes");
+  for (const std::string& action : policy.actions) rows[0].insert(rows[0].end(), {printable(action), "visits"});
+  for (const Policy::State& state : policy.states) {
+    Row& row = rows.emplace_back();
+    for (const Value& observed : state.observed) row.push_back(shortValue(observed));
+    row.push_back(printable(policy.actions[state.action]));
+    for (std::size_t action = 0; action < policy.actions.size(); ++action) {
+      row.push_back(state.values.empty() ? "-" : shortNum(state.values[action], 4));
+      row.push_back(state.visits.empty() ? "-" : std::to_string(state.visits[action]));
+    }
+  }
+  return alignColumns(rows, std::string(policy.observations.size(), 'r') + "lr");
+}
+
+class PolicyShow final : public Command {
+ public:
+  void declare(Options& options) override {
+    options.argument("FILE", "A policy, as `shoal train` writes it", file_);
+    options.add("--format", "FORMAT", "table (the default) or csv", choiceInto(format_, {"table", "csv"}));
+  }
+
+  int run() override {
+    const Policy policy = learn::parsePolicy(io::readText(file_, learn::maxPolicyBytes, "policy"), file_);
+    if (format_ == "csv") {
+      print(std::string(learn::tableColumns) + learn::tableRows(policy));
+    } else {
+      print(facts(policy) + "\nunder each action stands its learned value; higher is better\n\n" + stateTable(policy));
+    }
+    return 0;
+  }
+
+ private:
+  std::string file_;
+  std::string format_ = "table";
+};
+
+}  // namespace
+
+CommandEntry policyShowCommand() {
+  return {"policy show", "Tell what a policy does in each state", "shoal policy show policy.json",
+          std::make_unique<PolicyShow>()};
+}
+
+}  // namespace shoal::cli

@@ -1,0 +1,20 @@
+find_package(Boost 1.74 CONFIG REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(TBB REQUIRED)
+find_package(Threads REQUIRED)
+
+shoal_library(learn *.cpp experiment/*.cpp learners/*.cpp sweep/*.cpp)
+target_link_libraries(shoal_learn PUBLIC shoal_sim shoal_policy
+                      PRIVATE fmt::fmt Boost::headers nlohmann_json::nlohmann_json TBB::tbb Threads::Threads)
+
+option(SHOAL_MPI "Let `shoal sweep` run under mpirun, if MPI is installed" ON)
+if(SHOAL_MPI)
+  find_package(MPI QUIET COMPONENTS C)
+endif()
+if(SHOAL_MPI AND MPI_C_FOUND)
+  target_link_libraries(shoal_learn PRIVATE MPI::MPI_C)
+  set_source_files_properties(sweep/cluster.cpp PROPERTIES
+                              COMPILE_DEFINITIONS "SHOAL_MPI;OMPI_SKIP_MPICXX;MPICH_SKIP_MPICXX")
+else()
+  message(STATUS "Building without MPI; `shoal sweep` under mpirun needs the package libopenmpi-dev")
+endif()

@@ -1,0 +1,88 @@
+#include "learn/checkpoint.hpp"
+
+#include <fmt/format.h>
+
+#include "learn/policy/json.hpp"
+#include "vm/io/files.hpp"
+#include "vm/io/formats.hpp"
+
+namespace shoal::learn {
+namespace {
+
+constexpr StoredFormat checkpointFormat{.name = "checkpoint", .version = 1, .maxBytes = std::size_t{320} << 20U};
+
+/// A step is stored as `[episodes, scenario, score, reward, epsilon, states]`, with scenarios counted from 1.
+std::string formatStep(const TrainingStep& step) {
+  return fmt::format("[{},{},{},{},{},{}]", step.episodes, step.scenario ? *step.scenario + 1 : 0,
+                     io::jsonNum(step.score), io::jsonNum(step.reward), io::jsonNum(step.epsilon), step.states);
+}
+
+TrainingStep readStep(const Part& part) {
+  const std::vector<Part> fields = part.elements(6);
+  TrainingStep step{fields[0].count(), std::nullopt, fields[2].num(), fields[3].num(), fields[4].num(), fields[5].count()};
+  if (fields[1].count() > 0) step.scenario = fields[1].count() - 1;
+  return step;
+}
+
+/// The first key, other than `episodes`, that one of the two lacks or has another value for.
+std::optional<std::string> firstChange(const std::map<std::string, Value>& a, const std::map<std::string, Value>& b) {
+  for (const auto& [one, other] : {std::pair(&a, &b), std::pair(&b, &a)}) {
+    for (const auto& [key, value] : *one) {
+      if (key != "episodes" && (!other->contains(key) || other->at(key) != value)) return key;
+    }
+  }
+  return std::nullopt;
+}
+
+void checkSameTraining(const Checkpoint& saved, const Checkpoint& start, const std::string& file) {
+  std::optional<std::string> change = firstChange(start.inputs, saved.inputs);
+  if (const auto key = firstChange(start.policy.training, saved.policy.training); key && !change) {
+    change = fmt::format("the setting `{}`", *key);
+  }
+  if (change) {
+    throw Error(fmt::format("the checkpoint is of another training: {} has changed since", *change), {.file = file},
+                "undo the change, or train from the start, without `--resume`");
+  }
+  const Policy& blank = start.policy;
+  checkFits(saved.policy, {blank.hole, blank.observations, blank.actions, blank.perNeighbour}, file);
+}
+
+}  // namespace
+
+void saveCheckpoint(const std::filesystem::path& file, const Checkpoint& checkpoint) {
+  std::vector<std::string> steps;
+  steps.reserve(checkpoint.steps.size());
+  for (const TrainingStep& step : checkpoint.steps) steps.push_back(formatStep(step));
+  io::writeFile(file, fmt::format(R"({{
+"format": "shoal-checkpoint",
+"version": {},
+"inputs": {},
+"signal": [{},{}],
+"steps": [{}],
+"tables": {},
+"policy": {}}}
+)",
+                                  checkpointFormat.version, jsonObject(checkpoint.inputs),
+                                  io::jsonNum(checkpoint.signal.low), io::jsonNum(checkpoint.signal.high),
+                                  fmt::join(steps, ",\n"), io::jsonString(checkpoint.tables),
+                                  formatPolicy(checkpoint.policy)));
+}
+
+Checkpoint loadCheckpoint(const std::filesystem::path& file, const Checkpoint& start) {
+  const std::string name = file.string();
+  const Json document = parseStored(io::readFile(file, checkpointFormat.maxBytes, "checkpoint"), checkpointFormat, name);
+  const Part root(document, checkpointFormat, name);
+  const std::vector<Part> signal = root["signal"].elements(2);
+  Checkpoint saved{.inputs = root["inputs"].values(),
+                   .policy = readPolicy(root["policy"]),
+                   .signal = {signal[0].num(), signal[1].num()},
+                   .tables = root["tables"].text()};
+  for (const Part& step : root["steps"].elements()) saved.steps.push_back(readStep(step));
+  for (const Policy::State& state : saved.policy.states) {
+    if (state.values.empty() || state.visits.empty()) root["policy"].fail("has a state without its values and visits");
+  }
+  checkSameTraining(saved, start, name);
+  return saved;
+}
+
+}  // namespace shoal::learn

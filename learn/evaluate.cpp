@@ -1,0 +1,184 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "learn/experiment/arena.hpp"
+#include "learn/parallel.hpp"
+#include "learn/statistics.hpp"
+
+namespace shoal::learn {
+namespace {
+
+using Outcome = Evaluation::Outcome;
+
+/// Episodes run in batches of this many for each thread, and are then added up in order.
+constexpr std::size_t batchForEachThread = 32;
+
+struct Entrant {
+  std::string name;
+  Arena arena;
+  std::shared_ptr<vm::Decider> decider;  ///< For the experiment's hole, in place of the arena's own.
+};
+
+/// What one episode leaves.
+struct Played {
+  double score = 0;
+  std::uint64_t decisions = 0;
+  std::uint64_t unseen = 0;
+  std::vector<double> times;
+  std::vector<double> metrics;  ///< All of them, for each of `times`.
+};
+
+/// Counts how often a policy meets a state that it lacks.
+class CountingDecider final : public vm::Decider {
+ public:
+  CountingDecider(GreedyDecider& policy, Played& counts) : policy_(&policy), counts_(&counts) {}
+
+  vm::Choice choose(const vm::Question& question) override {
+    const vm::Choice choice = policy_->choose(question);
+    ++counts_->decisions;
+    if (choice.state == StateIndex::none) ++counts_->unseen;
+    return choice;
+  }
+
+ private:
+  GreedyDecider* policy_;
+  Played* counts_;
+};
+
+void addPolicy(const Experiment& experiment, const EvaluationOptions& options, std::vector<Entrant>& entrants) {
+  Arena arena(experiment, experiment.evaluation, options.monitor);
+  const vm::Hole hole = arena.hole();
+  if (options.policy || arena.boundDecider(0)) {
+    entrants.push_back({"policy", arena, options.policy ? arena.deciderFor(*options.policy, options.monitor) : nullptr});
+  } else {
+    options.monitor.warn({.severity = Diagnostic::Severity::Warning,
+                          .message = fmt::format("there is no policy for `{}`, so only baselines are run", hole.name),
+                          .location = {.file = experiment.name},
+                          .hint = "train one with `shoal train`, and name it with `--policy`"});
+  }
+  if (experiment.baselines.empty() && !options.alone) {
+    entrants.push_back({"default", std::move(arena), std::make_shared<vm::FixedAction>(0)});
+  }
+}
+
+std::vector<Entrant> entrantsOf(const Experiment& experiment, const EvaluationOptions& options) {
+  std::vector<Entrant> entrants;
+  if (!experiment.hole.empty()) {
+    addPolicy(experiment, options, entrants);
+  } else if (options.policy) {
+    throw Error("the experiment names no hole for the policy", {.file = experiment.name}, "add a line `hole = \"NAME\"`");
+  } else if (!experiment.evaluation.program.empty()) {
+    entrants.push_back({"program", Arena(experiment, experiment.evaluation, options.monitor)});
+  }
+  for (const Baseline& baseline : options.alone ? std::span<const Baseline>() : experiment.baselines) {
+    entrants.push_back({baseline.name, Arena(experiment, baseline.setup, options.monitor)});
+  }
+  if (entrants.empty()) throw Error("the experiment has no program to evaluate", {.file = experiment.name});
+  return entrants;
+}
+
+Played play(const Entrant& entrant, std::size_t scene, std::uint64_t seed, bool keepCurves) {
+  Played played;
+  const auto decider = entrant.decider ? entrant.decider : entrant.arena.boundDecider(scene);
+  Arena::Episode episode{scene, seed, decider};
+  if (auto* policy = dynamic_cast<GreedyDecider*>(decider.get())) {
+    episode.decider = std::make_shared<CountingDecider>(*policy, played);
+  }
+  if (keepCurves) {
+    episode.afterPeriod = [&](sim::Simulation& simulation) {
+      played.times.push_back(simulation.time());
+      for (std::size_t metric = 0; metric < simulation.model().scenario().metrics.size(); ++metric) {
+        played.metrics.push_back(simulation.metric(metric));
+      }
+    };
+  }
+  played.score = entrant.arena.play(episode);
+  return played;
+}
+
+void add(const Played& played, Outcome& outcome) {
+  outcome.scores.push_back(played.score);
+  outcome.decisions += played.decisions;
+  outcome.unseen += played.unseen;
+}
+
+/// Until `summarise`, curves hold sums.
+void addCurves(const Played& played, const std::vector<sim::Metric>& metrics, Outcome& outcome) {
+  for (std::size_t metric = 0; metric < metrics.size(); ++metric) {
+    if (outcome.curves.size() == metric) {
+      outcome.curves.push_back({metrics[metric].name, played.times, std::vector<double>(played.times.size())});
+    }
+    for (std::size_t time = 0; time < played.times.size(); ++time) {
+      outcome.curves[metric].values[time] += played.metrics[time * metrics.size() + metric];
+    }
+  }
+}
+
+void summarise(Outcome& outcome, const Outcome& first, std::size_t strata) {
+  outcome.mean = estimateMean(outcome.scores, strata);
+  outcome.ratio = estimateRatio(first.scores, outcome.scores, strata);
+  for (Evaluation::Curve& curve : outcome.curves) {
+    for (double& value : curve.values) value /= static_cast<double>(outcome.scores.size());
+  }
+}
+
+void runEpisodes(const std::vector<Entrant>& entrants, const EvaluationOptions& options, Evaluation& evaluation) {
+  const std::size_t episodes = evaluation.episodeSeeds.size();
+  const std::size_t jobs = episodes * entrants.size();
+  const std::size_t batchSize = batchForEachThread * usableThreads(options.threads);
+  const auto sceneOf = [&](std::size_t job) { return job / entrants.size() % evaluation.scenarios.size(); };
+  for (std::size_t first = 0; first < jobs; first += batchSize) {
+    std::vector<Played> batch(std::min(batchSize, jobs - first));
+    forEach(batch.size(), options.threads, [&](std::size_t i) {
+      const std::size_t job = first + i;
+      batch[i] = play(entrants[job % entrants.size()], sceneOf(job), evaluation.episodeSeeds[job / entrants.size()],
+                      options.keepCurves);
+    });
+    std::size_t job = first;
+    for (const Played& played : batch) {
+      Evaluation::Contender& contender = evaluation.contenders[job % entrants.size()];
+      const auto& metrics = entrants[job % entrants.size()].arena.model(sceneOf(job)).scenario().metrics;
+      add(played, contender.total);
+      add(played, contender.byScenario[sceneOf(job)]);
+      if (options.keepCurves) addCurves(played, metrics, contender.byScenario[sceneOf(job)]);
+      ++job;
+    }
+    options.monitor.progress(static_cast<double>(job) / static_cast<double>(jobs),
+                             fmt::format("episode {} of {}", job / entrants.size(), episodes));
+  }
+}
+
+}  // namespace
+
+Evaluation evaluate(const Experiment& experiment, const EvaluationOptions& options) {
+  const std::vector<Entrant> entrants = entrantsOf(experiment, options);
+  Evaluation evaluation{.hole = experiment.hole,
+                        .score = experiment.score.metric,
+                        .seed = experiment.evaluationSeed,
+                        .scenarios = entrants.front().arena.sceneNames()};
+  const Purpose purpose = options.tuning ? Purpose::Tuning : Purpose::Evaluation;
+  for (std::size_t episode = 0; episode < experiment.evaluationEpisodes; ++episode) {
+    evaluation.episodeSeeds.push_back(episodeSeed(purpose, experiment.evaluationSeed, episode));
+  }
+  const std::size_t scenes = evaluation.scenarios.size();
+  for (const Entrant& entrant : entrants) {
+    evaluation.contenders.push_back({.name = entrant.name, .byScenario = std::vector<Outcome>(scenes)});
+  }
+  runEpisodes(entrants, options, evaluation);
+
+  const Evaluation::Contender& first = evaluation.contenders.front();
+  for (Evaluation::Contender& contender : evaluation.contenders) {
+    summarise(contender.total, first.total, scenes);
+    for (std::size_t scene = 0; scene < scenes; ++scene) summarise(contender.byScenario[scene], first.byScenario[scene], 1);
+    if (std::isfinite(contender.total.mean.value)) continue;
+    options.monitor.warn({.severity = Diagnostic::Severity::Warning,
+                          .message = fmt::format("the score of `{}` is not finite in some episodes", contender.name),
+                          .location = experiment.score.origin,
+                          .hint = "bound the metric, as in `min(abs(result - ideal), 200)`"});
+  }
+  return evaluation;
+}
+
+}  // namespace shoal::learn

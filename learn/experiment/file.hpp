@@ -1,0 +1,27 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+
+#include <shoal/experiment.hpp>
+
+#include "sim/scenario/settings.hpp"
+
+namespace shoal::learn {
+
+sim::Setting loadExperimentSettings(const std::filesystem::path& file, std::span<const std::string> overrides);
+
+/// Ignores `[sweep]`.
+Experiment readExperiment(const sim::Setting& settings, const std::string& name);
+
+/// Lets overrides and sweeps name a scenario's key as `shoal run` does: `network.loss` is `scenario.network.loss`.
+std::string fullKey(std::string_view key);
+
+/// Whether an experiment or a scenario has this key at its top.
+bool isTopKey(std::string_view key);
+
+/// The settings that the algorithm reads, under the keys of `[learner]`.
+std::map<std::string, Value> describe(const LearnerSettings& learner);
+
+}  // namespace shoal::learn

@@ -1,0 +1,102 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include <shoal/scenario.hpp>
+
+namespace shoal::learn {
+
+inline constexpr std::size_t maxEpisodes = 1'000'000;
+
+struct LearnerSettings {
+  enum class Algorithm : std::uint8_t { Q, Hysteretic, Sarsa, MonteCarlo, CrossEntropy };
+  /// Who explores as one: in one state, all the devices of a `Network` take the same action.
+  enum class Decide : std::uint8_t { Device, Network };
+  /// For how long a state's action stands once it is drawn.
+  enum class Hold : std::uint8_t { Round, Episode };
+
+  Algorithm algorithm = Algorithm::Q;
+  std::size_t episodes = 1000;
+
+  // For those that learn from a reward.
+  double gamma = 0.9;
+  std::optional<double> alpha = 0.1;  ///< Nothing gives sample averages.
+  double beta = 0.01;                 ///< The hysteretic learner's step towards a lower value.
+  double epsilon = 0.1;
+  std::optional<double> epsilonDecay;  ///< The chance to explore is epsilon · exp(-episode / decay).
+  double initialValue = 0;
+  bool exploringStarts = false;
+  Decide decide = Decide::Device;
+  Hold hold = Hold::Round;
+
+  // For cross-entropy search.
+  std::size_t population = 32;
+  std::size_t elite = 6;
+  std::size_t trials = 1;  ///< Episodes for each candidate.
+  double smoothing = 0.5;  ///< How far the probabilities move towards the elite's choices.
+};
+
+/// A hole bound to one of its actions, or else to a policy file.
+struct Binding {
+  std::string hole;
+  std::string action;
+  std::filesystem::path policy;
+  Location origin;
+};
+
+/// A scenario of an experiment.
+struct Scene {
+  std::string name;
+  sim::Scenario scenario;
+  std::string settings;  ///< As TOML, overrides included. It tells whether stored work was done on the same scenario.
+};
+
+/// What is simulated. Episodes take the scenes in turn.
+struct Setup {
+  std::filesystem::path program;
+  Location programOrigin;
+  std::vector<Scene> scenes;
+  std::vector<Binding> bindings;
+  /// Params and holes that were named for another program, and are passed over where this one lacks them.
+  std::vector<std::string> inheritedParams;
+  std::vector<std::string> inheritedHoles;
+};
+
+struct Baseline {
+  std::string name;
+  Setup setup;
+};
+
+/// A metric, summed over an episode's whole periods. Lower is better.
+struct Score {
+  std::string metric;
+  double from = 0;  ///< Earlier times do not count.
+  Location origin;
+};
+
+struct Experiment {
+  std::string name;  ///< The file's.
+  std::string hole;  ///< Empty in an experiment that only compares programs.
+  Location holeOrigin;
+  Score score;
+
+  Setup training;
+  LearnerSettings learner;
+  std::uint64_t seed = 1;
+
+  Setup evaluation;  ///< Its program is empty in an experiment of baselines alone.
+  std::vector<Baseline> baselines;
+  std::size_t evaluationEpisodes = 100;
+  std::uint64_t evaluationSeed = 1;
+};
+
+/// Reads an experiment and its scenarios. Each override is `key.path=value`. Throws `shoal::Error`.
+Experiment loadExperiment(const std::filesystem::path& file, std::span<const std::string> overrides = {});
+
+}  // namespace shoal::learn

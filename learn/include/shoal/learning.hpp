@@ -1,0 +1,74 @@
+#pragma once
+
+#include <chrono>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+
+#include <shoal/experiment.hpp>
+#include <shoal/experiment_results.hpp>
+
+// Each function here throws `shoal::Error` for faulty input. `threads` is an upper bound, 0 means one for each core,
+// and no result depends on it.
+namespace shoal::learn {
+
+/// How a long job talks to its caller. The calls come from any thread, but one at a time.
+struct Monitor {
+  std::function<void(const Diagnostic&)> warn = [](const Diagnostic& /*warning*/) {};
+  std::function<void(double done, const std::string& news)> progress = [](double /*done*/,
+                                                                          const std::string& /*news*/) {};
+};
+
+struct TrainingOptions {
+  unsigned threads = 1;  ///< Only cross-entropy search can use more: the other learners go episode after episode.
+  Monitor monitor;
+  bool keepTables = false;  ///< Fills `Training::tables`.
+
+  std::filesystem::path checkpoint;  ///< Where to save unfinished work, if anywhere. The caller removes it.
+  std::chrono::duration<double> checkpointEvery{5};
+  bool resume = false;  ///< Goes on from the checkpoint, if there is one.
+  /// Asked between steps. Once it is true, training saves a checkpoint and gives nothing.
+  std::function<bool()> stop = [] { return false; };
+};
+
+/// Learns a policy for the experiment's hole.
+std::optional<Training> train(const Experiment& experiment, const TrainingOptions& options = {});
+
+struct PolicyFile {
+  std::string name;
+  std::string json;
+};
+
+struct EvaluationOptions {
+  /// Without one, a library hole has its shipped policy, and any other hole is left out of the comparison.
+  std::optional<PolicyFile> policy;
+  unsigned threads = 1;
+  Monitor monitor;
+  bool keepCurves = false;  ///< Fills `Outcome::curves`.
+  bool tuning = false;      ///< Uses the seeds on which sweeps choose, and so keeps the final ones unseen.
+  bool alone = false;       ///< Leaves the baselines out.
+};
+
+/// Runs the policy and the baselines on the same seeds, which no training uses.
+Evaluation evaluate(const Experiment& experiment, const EvaluationOptions& options = {});
+
+struct SweepOptions {
+  std::filesystem::path folder;
+  unsigned threads = 1;
+  Monitor monitor;
+  /// In a process that mpirun or srun started, starts MPI, shares the settings among the ranks, and ends it. If this
+  /// then throws, the process must exit with a failure, which makes the launcher end the other ranks.
+  bool joinCluster = false;
+};
+
+/// Trains and scores every setting of an experiment's `[sweep]` that the folder does not hold yet. MPI ranks other
+/// than the first give nothing.
+std::optional<Sweep> sweep(const std::filesystem::path& experiment, std::span<const std::string> overrides,
+                           const SweepOptions& options);
+
+/// The places of the settings, from the lowest total up.
+std::vector<std::size_t> ranking(const Sweep& sweep);
+
+}  // namespace shoal::learn

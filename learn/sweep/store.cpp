@@ -1,0 +1,111 @@
+#include "learn/sweep/store.hpp"
+
+#include <fmt/format.h>
+
+#include "learn/policy/json.hpp"
+#include "learn/results_text.hpp"
+#include "vm/io/files.hpp"
+
+namespace shoal::learn {
+namespace {
+
+constexpr StoredFormat findingFormat{.name = "setting", .version = 1, .maxBytes = std::size_t{16} << 20U};
+
+Value toValue(const Estimate& estimate) { return Value::list({estimate.value, estimate.low, estimate.high}); }
+
+Estimate readEstimate(const Part& part) {
+  const std::vector<Part> nums = part.elements(3);
+  return {nums[0].num(), nums[1].num(), nums[2].num()};
+}
+
+std::string policyFile(const std::string& digest) { return "policies/" + digest + ".json"; }
+
+Finding parseFinding(std::string_view json, const std::string& digest, const std::string& file) {
+  const Json document = parseStored(json, findingFormat, file);
+  const Part root(document, findingFormat, file);
+  if (root["digest"].text() != digest) {
+    throw Error("this result came from another experiment", {.file = file},
+                "under mpirun, every rank must see the same experiment, programs and scenarios");
+  }
+  Finding finding{.digest = digest,
+                  .figures = {.total = readEstimate(root["total"]),
+                              .unseen = root["unseen_share"].num(),
+                              .states = root["states"].count(),
+                              .policy = root["trained"].truth() ? policyFile(digest) : ""}};
+  for (const Part& name : root["scenarios"].elements()) finding.scenarios.push_back(name.text());
+  for (const Part& score : root["by_scenario"].elements(finding.scenarios.size())) {
+    finding.figures.byScenario.push_back(readEstimate(score));
+  }
+  return finding;
+}
+
+void makeFolder(const std::filesystem::path& folder) {
+  std::error_code failure;
+  std::filesystem::create_directories(folder, failure);
+  if (failure) throw Error(fmt::format("cannot make the folder `{}`: {}", folder.string(), failure.message()));
+}
+
+}  // namespace
+
+std::string packFinding(const Finding& finding, const std::string& policy) {
+  std::vector<Value> byScenario;
+  byScenario.reserve(finding.figures.byScenario.size());
+  for (const Estimate& score : finding.figures.byScenario) byScenario.push_back(toValue(score));
+  return jsonObject({{"format", "shoal-setting"},
+                     {"version", findingFormat.version},
+                     {"digest", finding.digest},
+                     {"total", toValue(finding.figures.total)},
+                     {"scenarios", Value::list({finding.scenarios.begin(), finding.scenarios.end()})},
+                     {"by_scenario", Value::list(std::move(byScenario))},
+                     {"unseen_share", finding.figures.unseen},
+                     {"states", finding.figures.states},
+                     {"trained", !policy.empty()}}) +
+         "\n" + policy;
+}
+
+SweepStore::SweepStore(std::filesystem::path folder) : folder_(std::move(folder)) {
+  makeFolder(folder_ / "settings");
+  makeFolder(folder_ / "policies");
+  io::checkWritable(folder_ / "results.csv");
+}
+
+std::filesystem::path SweepStore::findingFile(const std::string& digest) const {
+  return folder_ / "settings" / (digest + ".json");
+}
+
+std::optional<Finding> SweepStore::load(const std::string& digest, const Monitor& monitor) const {
+  const std::filesystem::path file = findingFile(digest);
+  if (!std::filesystem::exists(file)) return std::nullopt;
+  try {
+    Finding finding = parseFinding(io::readFile(file, findingFormat.maxBytes, "setting"), digest, file.string());
+    if (!finding.figures.policy.empty()) {
+      const std::filesystem::path policy = folder_ / finding.figures.policy;
+      parsePolicy(io::readFile(policy, maxPolicyBytes, "policy"), policy.string());
+    }
+    return finding;
+  } catch (const Error& error) {
+    Diagnostic warning = error.diagnostic();
+    warning.severity = Diagnostic::Severity::Warning;
+    warning.hint = "the setting is run again";
+    monitor.warn(warning);
+    return std::nullopt;
+  }
+}
+
+Finding SweepStore::save(const std::string& digest, const std::string& packed) const {
+  const std::string_view json = std::string_view(packed).substr(0, packed.find('\n') + 1);
+  Finding finding = parseFinding(json, digest, findingFile(digest).string());
+  // The policy goes first, since the other file is what says that the setting is finished.
+  if (!finding.figures.policy.empty()) io::writeFile(folder_ / finding.figures.policy, packed.substr(json.size()));
+  io::writeFile(findingFile(digest), json);
+  return finding;
+}
+
+void SweepStore::saveSummary(const Sweep& sweep) const {
+  if (const std::string& best = sweep.settings[sweep.best].policy; !best.empty()) {
+    io::writeFile(folder_ / "best.json", io::readFile(folder_ / best, maxPolicyBytes, "policy"));
+  }
+  io::writeFile(folder_ / "results.csv", sweepCsv(sweep));
+}
+
+}  // namespace shoal::learn
