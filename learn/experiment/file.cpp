@@ -12,14 +12,14 @@ using sim::Setting;
 using Algorithm = LearnerSettings::Algorithm;
 
 // The words of each choice are in the order of its enumeration.
-constexpr Setting::Words algorithms{"q", "hysteretic", "sarsa", "monte-carlo", "cross-entropy"};
-constexpr Setting::Words deciders{"device", "network"};
-constexpr Setting::Words holds{"round", "episode"};
+const Setting::Words algorithms{"q", "hysteretic", "sarsa", "monte-carlo", "cross-entropy"};
+const Setting::Words deciders{"device", "network"};
+const Setting::Words holds{"round", "episode"};
 
-constexpr Setting::Words experimentKeys{"program",  "hole", "scenarios", "score",      "seed", "params",
-                                        "scenario", "bind", "learner",   "evaluation", "sweep"};
-constexpr Setting::Words scenarioKeys{"duration", "network", "rounds",  "sensors", "events",
-                                      "mobility", "oracles", "metrics", "limits"};
+const Setting::Words experimentKeys{"program",  "hole", "scenarios", "score",      "seed", "params",
+                                    "scenario", "bind", "learner",   "evaluation", "sweep"};
+const Setting::Words scenarioKeys{"duration", "network", "rounds",  "sensors", "events",
+                                  "mobility", "oracles", "metrics", "limits"};
 
 constexpr std::size_t maxPopulation = 10'000;
 
