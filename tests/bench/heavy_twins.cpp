@@ -1,0 +1,136 @@
+// Twins of the workloads in which an interpreter's costs tend to hide. Like the programs, they learn their keys and
+// elements from their neighbours, and assume nothing about which there will be.
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <iterator>
+#include <limits>
+#include <utility>
+
+#include "tests/bench/twins.hpp"
+
+namespace shoal::bench {
+namespace {
+
+constexpr double infinity = std::numeric_limits<double>::infinity();
+
+class Spawn final : public Twin {
+ public:
+  explicit Spawn(Network network) : network_(std::move(network)), states_(network_.id.size()) {}
+
+  void period() override {
+    for (std::uint32_t device = 0; device < states_.size(); ++device) {
+      const double id = network_.id[device];
+      next_ = states_[device];
+      if (id < 50 && next_.empty()) next_.push_back({id, 0});
+      for (Process& process : next_) process.distance = process.key == id ? 0 : infinity;
+      for (std::uint32_t link = network_.start[device]; link < network_.start[device + 1]; ++link) {
+        relax(states_[network_.to[link]], network_.length[link]);
+      }
+      states_[device].swap(next_);
+    }
+  }
+
+  std::vector<double> result(std::uint32_t device) const override {
+    std::vector<double> nums;
+    for (const Process& process : states_[device]) nums.insert(nums.end(), {process.key, process.distance});
+    return nums;
+  }
+
+ private:
+  struct Process {
+    double key;
+    double distance;
+  };
+
+  /// Both lists are sorted by key.
+  void relax(const std::vector<Process>& theirs, double length) {
+    auto own = next_.begin();
+    for (const Process& process : theirs) {
+      while (own != next_.end() && own->key < process.key) ++own;
+      if (own == next_.end() || own->key > process.key) own = next_.insert(own, {process.key, infinity});
+      own->distance = std::min(own->distance, process.distance + length);
+      ++own;
+    }
+  }
+
+  Network network_;
+  std::vector<std::vector<Process>> states_;
+  std::vector<Process> next_;
+};
+
+class Gossip final : public Twin {
+ public:
+  explicit Gossip(Network network) : network_(std::move(network)), sets_(network_.id.size()) {}
+
+  void period() override {
+    for (std::uint32_t device = 0; device < sets_.size(); ++device) {
+      std::vector<double>& own = sets_[device];
+      if (own.empty()) own.push_back(std::fmod(network_.id[device], 32));
+      for (std::uint32_t link = network_.start[device]; link < network_.start[device + 1]; ++link) {
+        const std::vector<double>& theirs = sets_[network_.to[link]];
+        if (theirs == own) continue;
+        merged_.clear();
+        std::ranges::set_union(own, theirs, std::back_inserter(merged_));
+        own.swap(merged_);
+      }
+    }
+  }
+
+  std::vector<double> result(std::uint32_t device) const override { return sets_[device]; }
+
+ private:
+  Network network_;
+  std::vector<std::vector<double>> sets_;
+  std::vector<double> merged_;
+};
+
+class Hole final : public Twin {
+ public:
+  explicit Hole(Network network)
+      : network_(std::move(network)), distances_(network_.id.size(), infinity), changes_(distances_.size(), -1) {
+    for (int change = -1; change < 10; ++change) {
+      for (int before = -1; before < 10; ++before) rises_[place(change, before)] = policyRises(change, before);
+    }
+  }
+
+  void period() override {
+    for (std::uint32_t device = 0; device < distances_.size(); ++device) {
+      double classic = infinity;
+      for (std::uint32_t link = network_.start[device]; link < network_.start[device + 1]; ++link) {
+        classic = std::min(classic, distances_[network_.to[link]] + network_.length[link]);
+      }
+      const double last = distances_[device];
+      const int change = bucket(classic - last);
+      const int before = std::exchange(changes_[device], change);
+      const bool rises = last > 0 && last < infinity && rises_[place(change, before)];
+      const double step = rises ? last + 0.125 : classic;
+      distances_[device] = network_.id[device] == 0 ? 0 : step;
+    }
+  }
+
+  std::vector<double> result(std::uint32_t device) const override { return {distances_[device]}; }
+
+ private:
+  static std::size_t place(int change, int before) { return static_cast<std::size_t>(change + 1) * 11 + before + 1; }
+
+  static int bucket(double x) {
+    if (x >= -2 && x < 2) return std::min(static_cast<int>((x + 2) * 2) + 1, 8);
+    if (std::isnan(x)) return -1;
+    return x < 0 ? 0 : 9;
+  }
+
+  Network network_;
+  std::vector<double> distances_;
+  std::vector<int> changes_;
+  std::array<bool, 121> rises_{};
+};
+
+}  // namespace
+
+std::unique_ptr<Twin> spawnTwin(Network network) { return std::make_unique<Spawn>(std::move(network)); }
+std::unique_ptr<Twin> gossipTwin(Network network) { return std::make_unique<Gossip>(std::move(network)); }
+std::unique_ptr<Twin> holeTwin(Network network) { return std::make_unique<Hole>(std::move(network)); }
+
+}  // namespace shoal::bench

@@ -1,0 +1,1 @@
+shoal_tests(sim shoal_sim)
