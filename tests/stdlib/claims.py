@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from harness import dijkstra
-from worlds import RANGE, Spell
+from stdlib.worlds import RANGE, Spell
 
 Values = dict[int, Any]
 Claim = Callable[[Spell, Values], Iterator[int]]
@@ -122,7 +122,7 @@ def downhill(spell: Spell, start: int) -> set[int]:
 
 def minima(spell: Spell) -> list[int]:
     return [device for device in spell.links
-            if all(spell.sensors[other]["level"] == spell.sensors[device]["level"] for other in downhill(spell, device))]
+            if len({spell.sensors[other]["level"] for other in downhill(spell, device)}) == 1]
 
 
 @claim("sort(C(level, (a, b) => a + b, [mid()], []))")
@@ -163,10 +163,13 @@ def at_a_lone_source(truth: Callable[[list[float]], Any]) -> Claim:
     return check
 
 
-for block, summary in {"collectCount(hopDistance(source), value < 50)": lambda values: sum(v < 50 for v in values),
-                       "collectMean(hopDistance(source), value)": lambda values: sum(values) / len(values),
-                       "collectSet(hopDistance(source), value)": lambda values: sorted(set(values)),
-                       "C(hopDistance(source), max, value, 0)": max}.items():
+SUMMARIES: dict[str, Callable[[list[float]], Any]] = {
+    "collectCount(hopDistance(source), value < 50)": lambda values: sum(value < 50 for value in values),
+    "collectMean(hopDistance(source), value)": lambda values: sum(values) / len(values),
+    "collectSet(hopDistance(source), value)": lambda values: sorted(set(values)),
+    "C(hopDistance(source), max, value, 0)": max,
+}
+for block, summary in SUMMARIES.items():
     claim(block, needs_source=True)(at_a_lone_source(summary))
 
 

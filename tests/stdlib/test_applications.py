@@ -2,12 +2,13 @@
 import itertools
 import math
 import statistics
+from typing import Any
 
 import harness
 from harness import Sample, dijkstra, links_within, positions, results
 
 
-def outputs(sample: Sample, name: str) -> dict[int, object]:
+def outputs(sample: Sample, name: str) -> dict[int, Any]:
     return {device["id"]: device["outputs"][name] for device in sample["devices"]}
 
 

@@ -120,7 +120,8 @@ class Transients(RoundsTest):
             [0, 0, 0]])
 
     def test_a_process_spreads_to_its_radius_and_ends(self) -> None:
-        on, off = [["k", True]], []
+        on = [["k", True]]
+        off: list[Any] = []
         table = self.table('process(if (mid() == 0 && time() < 4) ["k"] else [], 2) { _ => true }', 4, 10)
         self.assertEqual(table[:4], [[on, off, off, off], [on, on, off, off], [on, on, on, off], [on, on, on, off]])
         self.assertEqual(table[7:], [[off] * 4] * 3)
@@ -164,12 +165,12 @@ class TimeAndState(RoundsTest):
 
 class Helpers(RoundsTest):
     def test_bucket(self) -> None:
-        found = self.table("map([-infinity, -2.1, -2, -0.1, 0, 1.99, 2, infinity, 0 / 0], x => bucket(x, -2, 2, 4))", 1, 1)
-        self.assertEqual(found, [[[0, 0, 1, 2, 3, 4, 5, 5, -1]]])
+        self.assert_series("map([-infinity, -2.1, -2, -0.1, 0, 1.99, 2, infinity, 0 / 0], x => bucket(x, -2, 2, 4))",
+                           [[0, 0, 1, 2, 3, 4, 5, 5, -1]])
 
     def test_near(self) -> None:
-        self.assert_series("[near(infinity, infinity), near(infinity, -infinity), near(0 / 0, 0 / 0), near(1, 1.5, 0.5)]",
-                           [[T, F, F, T]])
+        self.assert_series("[near(infinity, infinity), near(infinity, -infinity), near(0 / 0, 0 / 0)]", [[T, F, F]])
+        self.assert_series("[near(1, 1.5, 0.5), near(1, 1.5, 0.49)]", [[T, F]])
 
     def test_helpers_take_fields(self) -> None:
         program = """(sumHood(bucket(nbrId(), 0, 2, 2)), countHood(near(nbrRange(), 1)), sumHood(clamp(nbrId(), 1, 9)),

@@ -7,8 +7,8 @@ import os
 from collections.abc import Mapping
 
 import harness
-from claims import CLAIMS, GRADIENTS, NEED_A_SOURCE, Claim
-from worlds import KINDS, SPELL_SECONDS, World
+from stdlib.claims import CLAIMS, GRADIENTS, NEED_A_SOURCE, Claim
+from stdlib.worlds import KINDS, SPELL_SECONDS, World
 
 SCHEDULES = ("sync", "async", "sequential", "poisson")
 QUIET_SECONDS = 50
