@@ -1,0 +1,1 @@
+shoal_tests(lang shoal_sim)

@@ -1,0 +1,57 @@
+#include <atomic>
+#include <cstdlib>
+#include <new>
+
+#include <doctest/doctest.h>
+
+#include "tests/lang/support.hpp"
+
+namespace {
+std::atomic<std::size_t> allocations = 0;
+}
+
+void* operator new(std::size_t size, const std::nothrow_t& /*tag*/) noexcept {
+  ++allocations;
+  return std::malloc(size == 0 ? 1 : size);
+}
+void* operator new(std::size_t size) {
+  void* memory = operator new(size, std::nothrow);
+  if (memory == nullptr) throw std::bad_alloc();
+  return memory;
+}
+void operator delete(void* memory) noexcept { std::free(memory); }
+void operator delete(void* memory, std::size_t /*size*/) noexcept { std::free(memory); }
+
+namespace shoal::test {
+namespace {
+
+/// In 2,000 rounds, once every buffer has reached its size.
+std::size_t allocationsOf(const std::string& program) {
+  sim::Simulation simulation = simulate(program, "network = { layout = 'grid', rows = 10, columns = 10, range = 1.5 }");
+  simulation.runUntil(10);
+  const std::size_t before = allocations;
+  simulation.runUntil(30);
+  return allocations - before;
+}
+
+TEST_CASE("a round on nums allocates nothing") {
+  for (const std::string program : {
+           "gradient(mid() == 0)",
+           "channel(mid() == 0, mid() == 99, 1)",
+           "regions(4, (a, b) => a + b, 1, 0)",
+           "if ((mid() + floor(time())) % 3 == 0) sumHood(nbr(random())) else rep(0) { n => n + 1 }",
+           "exchange(0) { x => (sumHood(rep(0) { n => n + x }), x + nbrRange()) }",
+           "hole h(x) { observe o = x > 1; action a = x; action b = 0 }; sumHood(h(nbrId()))",
+           "def f(n) = if (n < 1) 1 else n * f(n - 1); output(\"o\", f(mid() % 5))",
+       }) {
+    INFO(program);
+    CHECK(allocationsOf(program) == 0);
+  }
+}
+
+TEST_CASE("the count sees a round that does allocate") {
+  CHECK(allocationsOf("size(rep([]) { l => l + range(0, 100) })") > 0);
+}
+
+}  // namespace
+}  // namespace shoal::test

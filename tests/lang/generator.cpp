@@ -1,0 +1,203 @@
+#include "tests/lang/generator.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <random>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace shoal::test {
+namespace {
+
+// A type is a letter: n num, b bool, s string, p pair of nums, l list of nums, m map from num to num, and f function
+// from num to num, which may be aggregate. A capital may also be a field. In a rule's text:
+//   $t  is an expression of that type;
+//   ?t  is one that can be evaluated for a single entry of a field: not aggregate, and with no effect;
+//   ~t  is one that does not read a field either;
+//   @t  is a new variable, which is visible from the next `=>` or `;` on.
+enum Freedom : std::uint8_t { sealed, entrywise, any };
+
+struct Rule {
+  char type;
+  Freedom needs;
+  std::string_view text;
+};
+
+// clang-format off
+constexpr auto rules = std::to_array<Rule>({
+  {'n', sealed, "0"}, {'n', sealed, "1"}, {'n', sealed, "2.5"}, {'n', sealed, "infinity"}, {'n', sealed, "speed"},
+  {'n', sealed, "mid()"}, {'n', sealed, "(mid() % 3)"}, {'n', sealed, "time()"}, {'n', sealed, "deltaTime()"},
+  {'n', sealed, "sense(\"heat\")"}, {'n', any, "random()"},
+  {'n', sealed, "($n + $n)"}, {'n', sealed, "($n - $n * $n)"}, {'n', sealed, "($n / $n)"}, {'n', sealed, "($n % $n)"},
+  {'n', sealed, "-abs($n)"}, {'n', sealed, "min($n, $n)"}, {'n', sealed, "max(round($n), floor($n))"},
+  {'n', sealed, "atan2(sin($n), sqrt($n))"}, {'n', sealed, "$p._2"}, {'n', sealed, "size($s)"},
+  {'n', sealed, "get($l, $n, $n)"}, {'n', sealed, "get($m, $n, $n)"}, {'n', sealed, "($l + [$n])[0]"},
+  {'n', sealed, "scale($n)"}, {'n', sealed, "scale(by = $n, v = $n)"}, {'n', sealed, "triangle(min($n, 4))"},
+  {'n', sealed, "fold($l, $n, (@n, @n) => $n)"}, {'n', sealed, "fold($m, $n, (@n, (@n, @n)) => $n)"},
+  {'n', entrywise, "self($N)"}, {'n', any, "$f($n)"}, {'n', any, "twice($f, $n)"},
+  {'n', any, "minHood($N)"}, {'n', any, "maxHood($N)"}, {'n', any, "sumHood($N)"}, {'n', any, "meanHood($N)"},
+  {'n', any, "minHoodPlus($N)"}, {'n', any, "maxHoodPlus($N)"}, {'n', any, "sumHoodPlus($N)"},
+  {'n', any, "meanHoodPlus($N)"}, {'n', any, "countHood($B)"}, {'n', any, "countHoodPlus($B)"},
+  {'n', any, "minHoodPlus($N + nbrRange())"}, {'n', any, "minHoodPlusBy($N, $N, $n)"},
+  {'n', any, "foldhood($n, (@n, @n) => ~n) { $N }"}, {'n', any, "layers(mid() % 3, $n)"},
+  {'n', any, "choose($n, $b)"}, {'n', any, "gradient($b)"}, {'n', any, "({ output(\"o\", $n); $n })"},
+  {'n', any, "({ if ($b) output(\"s\", $s); $n })"},
+
+  {'b', sealed, "true"}, {'b', sealed, "false"}, {'b', sealed, "(mid() % 2 == 0)"}, {'b', sealed, "(mid() < 5)"},
+  {'b', sealed, "((mid() + floor(time())) % 3 > 0)"}, {'b', sealed, "($n < $n)"}, {'b', sealed, "($n >= $n)"},
+  {'b', sealed, "($p <= $p)"}, {'b', sealed, "($l == $l)"}, {'b', sealed, "($s != $s)"}, {'b', sealed, "!$b"},
+  {'b', sealed, "($b && $b)"}, {'b', sealed, "($b || $b)"}, {'b', sealed, "isFinite($n)"},
+  {'b', sealed, "contains($l, $n)"}, {'b', sealed, "contains($m, $n)"},
+  {'b', any, "anyHood($B)"}, {'b', any, "allHood($B)"}, {'b', any, "anyHoodPlus($B)"}, {'b', any, "allHoodPlus($B)"},
+
+  {'s', sealed, "\"a\""}, {'s', sealed, "toString(mid() % 2)"}, {'s', sealed, "($s + \"b\")"},
+  {'s', sealed, "toString($p)"}, {'s', any, "maxHood($S)"}, {'s', any, "maxHoodPlusBy($P, $S, $s)"},
+
+  {'p', sealed, "position()"}, {'p', sealed, "($n, $n)"}, {'p', sealed, "($p - $p)"}, {'p', sealed, "($n * $p)"},
+  {'p', sealed, "max($p, $p)"}, {'p', any, "minHood($P)"}, {'p', any, "maxHoodPlus($P)"}, {'p', any, "sumHood($P)"},
+
+  {'l', sealed, "range(0, mid() % 3)"}, {'l', sealed, "[$n, $n]"}, {'l', sealed, "take($l + $l, 4)"},
+  {'l', sealed, "drop($l + [$n], 1)"}, {'l', sealed, "sort($l)"}, {'l', sealed, "take(keys($m), 4)"},
+  {'l', sealed, "take(values($m), 4)"}, {'l', sealed, "map($l, @n => $n)"}, {'l', sealed, "filter($l, @n => $b)"},
+  {'l', sealed, "take(map($m, @p => $n), 4)"}, {'l', any, "minHood($L)"}, {'l', any, "map($l, $f)"},
+  {'l', any, "rep([]) { l => take([$n] + l, 3) }"}, {'l', any, "take(foldhoodPlus([], (l, x) => l + [x]) { $N }, 4)"},
+
+  {'m', sealed, "[mid() % 2: 1]"}, {'m', sealed, "[$n: $n, $n: $n]"}, {'m', sealed, "put($m, $n, $n)"},
+  {'m', sealed, "remove($m, $n)"}, {'m', sealed, "filter($m, (@n, @n) => $b)"},
+  {'m', any, "spawn(take($l, 1)) { @n => ($n, $b) }"}, {'m', any, "rep([:]) { m => put(m, $n, $n) }"},
+
+  {'f', any, "abs"}, {'f', any, "counting"}, {'f', any, "(@n => $n)"}, {'f', any, "(if ($b) $f else $f)"},
+  {'f', any, "mux($b, $f, $f)"},
+
+  {'N', entrywise, "nbrId()"}, {'N', entrywise, "nbrRange()"}, {'N', entrywise, "nbrLag()"},
+  {'N', entrywise, "($N + $N)"}, {'N', entrywise, "($N * $n - $N)"}, {'N', entrywise, "($n / $N)"},
+  {'N', entrywise, "($N % $N)"}, {'N', entrywise, "min($N, $N)"}, {'N', entrywise, "-ceil($N)"},
+  {'N', entrywise, "$P._1"}, {'N', entrywise, "get($L, $N, $N)"}, {'N', entrywise, "get([$N: $N], $N, $n)"},
+  {'N', entrywise, "scale($N, $N)"}, {'N', entrywise, "triangle(min($N, 3))"},
+  {'N', entrywise, "fold($L, $N, (@N, @N) => ?N)"}, {'N', any, "weigh($N)"},
+  {'B', entrywise, "(nbrId() > mid())"}, {'B', entrywise, "($N <= $N)"}, {'B', entrywise, "($P < $P)"},
+  {'B', entrywise, "($S == $S)"}, {'B', entrywise, "($B && ?B)"}, {'B', entrywise, "(!$B || ?B)"},
+  {'B', any, "($B && nbr($b))"},
+  {'S', entrywise, "toString(nbrId())"}, {'S', entrywise, "($S + \"c\")"},
+  {'P', entrywise, "nbrVector()"}, {'P', entrywise, "($N, $n)"}, {'P', entrywise, "($P + $P / $N)"},
+  {'P', entrywise, "min($P, $P)"},
+  {'L', entrywise, "[nbrId()]"}, {'L', entrywise, "take([$N] + $L, 3)"}, {'L', entrywise, "sort($L)"},
+
+  // These stand for every local type t, or every field type T.
+  {'t', sealed, "(if ($b) $t else $t)"}, {'t', sealed, "branch($b) { $t } { $t }"},
+  {'t', sealed, "mux($b) { $t } { $t }"}, {'t', sealed, "({ val @t = $t; $t })"},
+  {'t', sealed, "({ val (@n, @l) = ($n, $l); $t })"}, {'t', entrywise, "({ val @N = $N; $t })"},
+  {'t', any, "rep($t) { @t => $t }"}, {'t', any, "share($t) { @T => $t }"},
+  {'t', any, "exchange($t) { @T => ($t, $T) }"}, {'t', any, "exchange($n) { @N => ($t, $N) }"},
+  {'t', any, "alignedOn($b) { $t }"}, {'t', any, "alignedOn(($s, $b)) { $t }"},
+  {'T', sealed, "$t"}, {'T', entrywise, "mux($B) { $T } { $T }"}, {'T', entrywise, "(if ($B) ?T else ?T)"},
+  {'T', any, "nbr($t)"}, {'T', any, "nbr { $t }"}, {'T', any, "rep($T) { @T => $T }"},
+  {'T', any, "exchange($t) { @T => ($T, $T) }"},
+});
+// clang-format on
+
+constexpr std::string_view prelude = R"(param speed = 3
+def scale(v, by = 2) = v * by
+def twice(f, x) = f(f(x))
+def triangle(n) = if (n <= 0) 0 else n + triangle(n - 1)
+def counting(x) = rep(x) { n => n + countHood(true) }
+def layers(n, x) = if (n <= 0) x else sumHood(nbr(x)) + layers(n - 1, x + 1)
+hole choose(x, open) {
+  observe before = lastAction()
+  action keep = x
+  action mix = meanHood(nbr(x))
+  when open
+}
+hole weigh(x) {
+  observe high = x > 1
+  action keep = x
+  action drop = 0
+}
+)";
+
+bool isField(char type) { return std::isupper(type) != 0; }
+char asLocal(char type) { return static_cast<char>(std::tolower(type)); }
+/// Maps are never sent whole, which keeps the rules few.
+char asField(char type) { return type == 'm' ? type : static_cast<char>(std::toupper(type)); }
+
+bool fits(const Rule& rule, char type, Freedom freedom, int depth) {
+  if (rule.needs > freedom || (depth <= 0 && rule.text.find_first_of("$?~") != std::string_view::npos)) return false;
+  if (rule.type == 't') return !isField(type) && type != 'f' && (type != 'm' || rule.text.find('T') == rule.text.npos);
+  return rule.type == 'T' ? isField(type) : rule.type == type;
+}
+
+class Writer {
+ public:
+  Writer(std::uint64_t seed, std::set<std::size_t>& used) : random_(seed), used_(used) {}
+
+  std::string expand(std::string_view text, char own, Freedom freedom, int depth) {
+    const std::size_t outerVariables = variables_.size();
+    std::vector<Variable> declared;
+    std::string result;
+    for (std::size_t at = 0; at < text.size(); ++at) {
+      const char mark = text[at];
+      if (mark == ';' || text.substr(at, 2) == "=>") {
+        for (Variable& variable : std::exchange(declared, {})) variables_.push_back(std::move(variable));
+      }
+      // The lambda of a `foldhood` or `fold` ends before the rule does, and its variables with it.
+      if (text.substr(at, 4) == ") { ") variables_.resize(outerVariables);
+      if (std::string_view("$?~@").find(mark) == std::string_view::npos) {
+        result += mark;
+        continue;
+      }
+      char type = text[++at];
+      if (asLocal(type) == 't') type = isField(type) ? asField(own) : asLocal(own);
+      if (mark == '@') {
+        result += declared.emplace_back(Variable{.name = "v" + std::to_string(++names_), .type = type}).name;
+      } else {
+        const Freedom most = mark == '?' ? entrywise : any;
+        result += expression(type, mark == '~' ? sealed : std::min(freedom, most), depth - 1);
+      }
+    }
+    variables_.resize(outerVariables);
+    return result;
+  }
+
+ private:
+  struct Variable {
+    std::string name;
+    char type = 'n';
+  };
+
+  std::string expression(char type, Freedom freedom, int depth) {
+    std::vector<const Variable*> variables;
+    for (const Variable& variable : variables_) {
+      if (variable.type == type || variable.type == asLocal(type)) variables.push_back(&variable);
+    }
+    if (!variables.empty() && random_() % 6 < (depth <= 0 ? 4U : 1U)) {
+      return variables[random_() % variables.size()]->name;
+    }
+    std::vector<std::size_t> choices;
+    for (std::size_t i = 0; i < rules.size(); ++i) {
+      if (fits(rules[i], type, freedom, depth)) choices.push_back(i);
+    }
+    const std::size_t chosen = choices[random_() % choices.size()];
+    used_.insert(chosen);
+    return expand(rules[chosen].text, type, freedom, depth);
+  }
+
+  std::mt19937_64 random_;
+  std::set<std::size_t>& used_;
+  std::vector<Variable> variables_;
+  int names_ = 0;
+};
+
+}  // namespace
+
+std::string Generator::program(std::uint64_t seed) {
+  constexpr auto shapes = std::to_array<std::string_view>(
+      {"$n", "val @N = $N;\n($b, $p)", "val @l = $l;\n($m, $s)", "val @n = $n;\nval @B = $B;\n($n, $l)"});
+  const int depth = 3 + static_cast<int>(seed / shapes.size() % 3);
+  return std::string(prelude) + Writer(seed, used_).expand(shapes[seed % shapes.size()], 'n', any, depth) + "\n";
+}
+
+std::size_t Generator::unusedRules() const { return rules.size() - used_.size(); }
+
+}  // namespace shoal::test

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "sim/simulation.hpp"
+
+namespace shoal::test {
+
+/// One of the ways to run a program, which must all give the same results.
+struct Way {
+  const char* name;
+  bool optimise;
+  bool inboxes;
+};
+
+inline const std::vector<Way> ways = {{.name = "optimised, in place", .optimise = true, .inboxes = false},
+                                      {.name = "not optimised, in place", .optimise = false, .inboxes = false},
+                                      {.name = "optimised, with inboxes", .optimise = true, .inboxes = true}};
+
+inline sim::Simulation simulate(const std::string& program, const std::string& scenarioText, const Way& way = ways[0]) {
+  const sim::Scenario scenario = sim::parseScenario(scenarioText);
+  lang::Options options = sim::compileOptions(scenario);
+  options.optimise = way.optimise;
+  const lang::Compiled compiled = lang::compile({.name = "program.agg", .text = program}, options);
+  return sim::Simulation(sim::Model(scenario, compiled.program), {.plain = way.inboxes});
+}
+
+/// A line for each round, with each device's result and outputs; or the error that ended the run.
+inline std::string transcript(const std::string& program, const std::string& scenario, int rounds, const Way& way) {
+  std::string text;
+  try {
+    sim::Simulation simulation = simulate(program, scenario, way);
+    for (int round = 1; round <= rounds; ++round) {
+      simulation.runUntil(round);
+      const char* separator = "";
+      for (const sim::Sample::Device& device : simulation.sample().devices) {
+        text += separator + (device.result ? device.result->toString() : "none");
+        for (const auto& [name, value] : device.outputs) text += " " + name + "=" + value.toString();
+        separator = " | ";
+      }
+      text += '\n';
+    }
+  } catch (const Error& error) {
+    text += error.what();
+  }
+  return text;
+}
+
+}  // namespace shoal::test
