@@ -49,11 +49,16 @@ find_package(fmt REQUIRED)
 add_subdirectory(vm)
 add_subdirectory(learn/policy)
 add_subdirectory(lang)
+add_subdirectory(lang/api)
 
 if(SHOAL_TOOLS)
   add_subdirectory(sim)
   add_subdirectory(learn)
   add_subdirectory(cli)
+endif()
+
+if(PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(lang/api/package)
 endif()
 
 if(SHOAL_TESTS)

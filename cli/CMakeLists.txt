@@ -6,6 +6,12 @@ set_target_properties(shoal PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY
 target_include_directories(shoal PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(shoal PRIVATE shoal::sim shoal::learn shoal::policy CLI11::CLI11 fmt::fmt)
 
+# For `shoal node`. Asio is all headers.
+find_package(Threads REQUIRED)
+find_library(MOSQUITTO_LIBRARY mosquitto REQUIRED)
+find_library(SODIUM_LIBRARY sodium REQUIRED)
+target_link_libraries(shoal PRIVATE shoal::shoal Threads::Threads ${MOSQUITTO_LIBRARY} ${SODIUM_LIBRARY})
+
 # The command line is read once, so optimising its reader costs more than it saves.
 set_source_files_properties(frame/dispatch.cpp PROPERTIES COMPILE_OPTIONS -O0
                             COMPILE_DEFINITIONS SHOAL_VERSION="${PROJECT_VERSION}")

@@ -12,5 +12,7 @@ CommandEntry trainCommand();
 CommandEntry evalCommand();
 CommandEntry sweepCommand();
 CommandEntry policyShowCommand();
+CommandEntry nodeCommand();
+CommandEntry keygenCommand();
 
 }  // namespace shoal::cli

@@ -10,5 +10,7 @@ int main(int argc, char** argv) {
   commands.push_back(evalCommand());
   commands.push_back(sweepCommand());
   commands.push_back(policyShowCommand());
+  commands.push_back(nodeCommand());
+  commands.push_back(keygenCommand());
   return dispatch(commands, argc, argv);
 }

@@ -12,7 +12,7 @@ if(SHOAL_MPI)
   find_package(MPI QUIET COMPONENTS C)
 endif()
 if(SHOAL_MPI AND MPI_C_FOUND)
-  target_link_libraries(shoal_learn PRIVATE MPI::MPI_C)
+  target_link_libraries(shoal_learn PRIVATE $<BUILD_INTERFACE:MPI::MPI_C> "$<INSTALL_INTERFACE:${MPI_C_LIBRARIES}>")
   set_source_files_properties(sweep/cluster.cpp PROPERTIES
                               COMPILE_DEFINITIONS "SHOAL_MPI;OMPI_SKIP_MPICXX;MPICH_SKIP_MPICXX")
 else()

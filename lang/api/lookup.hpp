@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <shoal/program.hpp>
+
+namespace shoal::lang {
+
+/// Throws a `shoal::Error` such as "the program has no sensor `x`", which suggests the nearest of `known`.
+[[noreturn]] void failUnknown(const std::string& what, std::string_view name, const std::vector<std::string>& known);
+
+/// Throws like `failUnknown` unless the name is a key.
+template <typename T>
+const T& lookUp(const std::map<std::string, T>& named, const std::string& what, std::string_view name) {
+  if (const auto found = named.find(std::string(name)); found != named.end()) return found->second;
+  std::vector<std::string> known;
+  known.reserve(named.size());
+  for (const auto& entry : named) known.push_back(entry.first);
+  failUnknown(what, name, known);
+}
+
+/// The index in `vm::Program::holes` of the hole that this name binds. Throws like `failUnknown`.
+std::size_t holeIndex(const Program& program, std::string_view name);
+
+}  // namespace shoal::lang

@@ -1,0 +1,113 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <shoal/limits.hpp>
+#include <shoal/link.hpp>
+#include <shoal/policy.hpp>
+#include <shoal/program.hpp>
+
+namespace shoal {
+
+struct DeviceOptions {
+  /// With the device's id, it fixes `random()`, as a scenario's seed does.
+  std::uint64_t seed = 1;
+  /// A message older than this many seconds is forgotten.
+  double retain = 5;
+  /// Messages from further neighbours are dropped.
+  std::size_t maxNeighbours = 1024;
+  /// Must be greater each time that a device with this id starts, or neighbours take its messages for replays.
+  /// Below 2^48. The default is the system clock in milliseconds; a host without one counts its boots.
+  std::optional<std::uint64_t> epoch;
+  /// For how many seconds after a neighbour's last message the older ones are still known to be replays.
+  double replayWindow = 3600;
+  Limits limits;
+};
+
+/// What a hole asks of a host's callback.
+struct Decision {
+  DeviceId device = 0;
+  std::optional<DeviceId> neighbour;    ///< For a hole that decides for each neighbour.
+  std::span<const Value> observations;  ///< In the order of `HoleInfo::observations`.
+};
+
+/// Gives an index into `HoleInfo::actions`. An exception, or an index past the end, fails the round.
+using DecisionCallback = std::function<std::size_t(const Decision&)>;
+
+/// The id in a message, for a host that finds the link from it. Nothing if no device would read that far.
+std::optional<DeviceId> senderOf(std::span<const std::uint8_t> message);
+
+/// One device of a network. The host brings the clock, the sensors and the radio.
+///
+/// A device belongs to one thread at a time. A function that fails throws `shoal::Error` and changes nothing.
+/// Times are in seconds on any one clock.
+class Device {
+ public:
+  Device(Program program, DeviceId id, const DeviceOptions& options = {});
+  Device(Device&& other) noexcept;
+  Device& operator=(Device&& other) noexcept;
+  ~Device();
+
+  DeviceId id() const;
+  const Program& program() const;
+
+  /// A sensor keeps its value until it is set again or cleared.
+  void setSensor(std::string_view name, const Value& value);
+  void clearSensor(std::string_view name);
+  void setPosition(double x, double y);
+  void setLimits(const Limits& limits);
+
+  /// Takes in a neighbour's `message()`, whose age counts from `time`. Any bytes are safe: what is not a sound, new
+  /// message of this program is dropped and counted.
+  Receipt receive(std::span<const std::uint8_t> bytes, double time, const Link& link = {});
+
+  /// Runs one round. `time` may not be before that of the previous round.
+  void run(double time);
+
+  /// The bytes to send to every neighbour, valid until the next `run` or `restore`. Empty before the first round.
+  std::span<const std::uint8_t> message() const;
+  /// Of the last round that succeeded. There is none before the first.
+  Value result() const;
+  /// Nothing if that round did not reach the output.
+  std::optional<Value> output(std::string_view name) const;
+  std::map<std::string, Value> outputs() const;
+
+  void bind(std::string_view hole, std::string_view action);
+  void bind(std::string_view hole, const Policy& policy);
+  void bind(std::string_view hole, DecisionCallback callback);
+  /// Back to the policy that the library ships for the hole, or else to its default action.
+  void unbind(std::string_view hole);
+
+  /// The state, sensors, position, seed and neighbours' messages. Not the bindings, other options or drop counts.
+  std::vector<std::uint8_t> snapshot() const;
+  /// Goes on from a snapshot of a device with this id and program.
+  void restore(std::span<const std::uint8_t> snapshot);
+
+  /// How many rounds have succeeded.
+  std::uint64_t rounds() const;
+  /// The time of the last of them.
+  double time() const;
+  /// The devices whose messages it holds, by rising id. Each round forgets those that have grown too old.
+  std::vector<DeviceId> neighbours() const;
+  std::uint64_t dropped(Drop cause) const;
+  /// How many keys `spawn` has left out because of `Limits::spawnKeys`.
+  std::uint64_t droppedKeys() const;
+
+ private:
+  struct Parts;
+  /// The parts, for a change. Throws if a round is running, as it is for a callback.
+  Parts& idle();
+
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace shoal

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <shoal/program.hpp>
+
+namespace shoal {
+
+namespace vm {
+class Decider;
+struct Hole;
+}  // namespace vm
+
+/// What `shoal train` learned for a hole. It never changes, copies are cheap, and devices and threads may share one.
+class Policy {
+ public:
+  /// Each throws `shoal::Error` for a policy that is damaged, or newer than this library.
+  static Policy parse(std::string_view json, const std::string& name = "policy.json");
+  static Policy load(const std::string& path);
+
+  /// The name of the hole that it was trained for.
+  const std::string& hole() const;
+
+  /// Throws `shoal::Error`, naming the difference, unless it fits that hole of the program. Gives a warning for each
+  /// param that had another value in training.
+  std::vector<Diagnostic> check(const Program& program, std::string_view hole) const;
+
+  /// For Shoal's other libraries. Throws like `check`.
+  std::shared_ptr<vm::Decider> deciderFor(const vm::Hole& hole) const;
+
+ private:
+  struct Contents;
+  explicit Policy(std::shared_ptr<const Contents> contents);
+
+  std::shared_ptr<const Contents> contents_;
+};
+
+}  // namespace shoal

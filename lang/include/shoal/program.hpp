@@ -1,0 +1,85 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <shoal/diagnostic.hpp>
+#include <shoal/host_function.hpp>
+#include <shoal/value.hpp>
+
+namespace shoal {
+
+namespace vm {
+struct Program;
+}
+
+/// Such as "1.2.3".
+const char* version();
+
+struct SourceFile {
+  std::string name;  ///< For diagnostics. Two imports of one file must give it one name.
+  std::string text;
+};
+
+struct CompileOptions {
+  std::map<std::string, Value> params;
+  /// The sensors that the host offers. `sense("name", default)` needs no entry.
+  std::map<std::string, Type> sensors;
+  std::vector<HostFunction> functions;
+  /// Gives the file that `import "path"` means in the file named `importer`, or nothing if there is none.
+  std::function<std::optional<SourceFile>(const std::string& path, const std::string& importer)> import;
+};
+
+struct HoleInfo {
+  struct Observation {
+    std::string name;
+    Type type;
+  };
+
+  std::vector<Observation> observations;
+  std::vector<std::string> actions;  ///< The first is the default.
+  bool perNeighbour = false;
+};
+
+/// What a host can set, bind and read.
+struct ProgramInfo {
+  Type result;
+  std::map<std::string, Value> params;
+  std::map<std::string, Type> sensors;     ///< Those that the host declared, and those that the program reads.
+  std::vector<std::string> unreadSensors;  ///< Those of them that it does not read.
+  std::map<std::string, Type> outputs;
+  std::map<std::string, HoleInfo> holes;
+  std::uint32_t fingerprint = 0;              ///< Two programs can read each other's messages if this is equal.
+  std::optional<std::size_t> longestMessage;  ///< In bytes; none if it depends on the data.
+  bool readsRanges = false;                   ///< Whether `Link::range` matters.
+  bool readsVectors = false;                  ///< Whether `Link::x` and `Link::y` matter.
+};
+
+/// A compiled program. It never changes, copies are cheap, and any number of devices and threads may share one.
+class Program {
+ public:
+  /// Throws `shoal::Error`, which holds the diagnostic. It reads no file: an import needs `CompileOptions::import`.
+  static Program compile(std::string source, const CompileOptions& options = {}, std::string name = "program.agg");
+  /// The same for a file, whose imports come from the file system unless `CompileOptions::import` is set.
+  static Program compileFile(const std::string& path, const CompileOptions& options = {});
+
+  const ProgramInfo& info() const;
+  const std::vector<Diagnostic>& warnings() const;
+
+  /// For Shoal's other libraries.
+  const std::shared_ptr<const vm::Program>& compiled() const;
+
+ private:
+  struct Contents;
+  explicit Program(std::shared_ptr<const Contents> contents);
+
+  std::shared_ptr<const Contents> contents_;
+};
+
+}  // namespace shoal

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+
+#include <shoal/value.hpp>
+
+namespace shoal {
+
+/// Where the sender of a message is: what `nbrRange()` and `nbrVector()` give for it.
+struct Link {
+  double range = 1;
+  double x = 0;
+  double y = 0;
+};
+
+/// Why a message was dropped.
+enum class Drop : std::uint8_t {
+  Corrupt,    ///< Cut short, damaged, or not a message at all.
+  Oversized,  ///< Past the message limit, or too large for the memory that is left for messages.
+  Foreign,    ///< From another program, or in another version of the format.
+  Replayed,   ///< No newer than one that came from its sender before.
+  Own,        ///< It carries the receiver's id.
+  Crowded,    ///< From a new neighbour, when the device has all that it may.
+};
+
+inline constexpr std::size_t dropCauses = 6;
+
+/// `corrupt`, `oversized`, and so on.
+const char* toString(Drop cause);
+
+/// What became of a message. It converts to true if the device kept it.
+struct Receipt {
+  std::optional<Drop> dropped;
+  std::optional<DeviceId> sender;  ///< None if the header could not be read.
+
+  explicit operator bool() const { return !dropped; }
+};
+
+}  // namespace shoal

@@ -1,0 +1,192 @@
+#include "vm/wire/inbox.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <utility>
+
+#include "vm/wire/record.hpp"
+
+namespace shoal::vm {
+namespace {
+
+/// How many departed devices are remembered, for each neighbour that is allowed.
+constexpr std::size_t departedPerNeighbour = 4;
+
+/// A heap keeps its memory when it is cleared. Only small ones are reused, or senders could leave a large one behind
+/// each short message.
+constexpr std::size_t reusableBytes = 4096;
+
+template <typename Entries>
+auto placeOf(Entries& entries, DeviceId id) {
+  return std::ranges::lower_bound(entries, id, {}, [](const auto& entry) { return entry.id; });
+}
+
+template <typename Entries>
+auto* findEntry(Entries& entries, DeviceId id) {
+  const auto place = placeOf(entries, id);
+  return place != entries.end() && place->id == id ? &*place : nullptr;
+}
+
+}  // namespace
+
+bool Inbox::isFresh(const Heard& heard, double time) const {
+  // An age that equals `retain` but for rounding is still within it.
+  const double rounding = 4 * std::numeric_limits<double>::epsilon() * std::max(std::abs(time), std::abs(heard.time));
+  return time - heard.time <= rules_.retain + rounding;
+}
+
+bool Inbox::isReplay(const Header& header, double time) const {
+  const Heard* last = findEntry(held_, header.sender);
+  if (last == nullptr) last = findEntry(departed_, header.sender);
+  return last != nullptr && header.stamp <= last->stamp &&
+         (isFresh(*last, time) || time - last->time <= rules_.replayWindow);
+}
+
+bool Inbox::makeRoom(double time) {
+  if (held_.size() >= rules_.maxNeighbours) expire(time);
+  return held_.size() < rules_.maxNeighbours;
+}
+
+std::optional<Drop> Inbox::decodeToSpare(std::span<const std::uint8_t> body, std::size_t replacedBytes) {
+  const std::size_t taken = heldBytes_ - replacedBytes + (program_->recordWidth() * sizeof(Cell));
+  if (taken > rules_.memoryBytes) return Drop::Oversized;
+  spare_.cells.resize(program_->recordWidth());
+  spare_.heap.clear(rules_.memoryBytes - taken);
+  try {
+    decodeBody(*program_, body, spare_.cells.data(), spare_.heap);
+    return std::nullopt;
+  } catch (const Malformed&) {
+    spare_.heap = Heap();
+    return Drop::Corrupt;
+  } catch (const HeapExhausted&) {
+    spare_.heap = Heap();
+    return Drop::Oversized;
+  }
+}
+
+std::optional<Drop> Inbox::accept(const Header& header, std::span<const std::uint8_t> body, double time,
+                                  const Link& link) {
+  if (isReplay(header, time)) return Drop::Replayed;
+  Held* held = findEntry(held_, header.sender);
+  if (held == nullptr && !makeRoom(time)) return Drop::Crowded;
+  const std::size_t replacedBytes = held != nullptr ? held->record.bytes() : 0;
+  if (const auto drop = decodeToSpare(body, replacedBytes)) return drop;
+
+  if (held == nullptr) {
+    held = &*held_.emplace(placeOf(held_, header.sender));
+    held->id = header.sender;
+    if (findEntry(departed_, header.sender) != nullptr) departed_.erase(placeOf(departed_, header.sender));
+  }
+  held->stamp = header.stamp;
+  held->time = time;
+  held->link = link;
+  held->record.cells.swap(spare_.cells);
+  held->record.heap.swap(spare_.heap);
+  heldBytes_ = heldBytes_ - replacedBytes + held->record.bytes();
+  if (spare_.heap.usedBytes() > reusableBytes) spare_.heap = Heap();
+  return std::nullopt;
+}
+
+Neighbours Inbox::gather(double time) {
+  const std::size_t column = held_.size();
+  records_.resize(column);
+  columns_.resize((5 * column) + fieldBlock);
+  Cell* ids = columns_.data();
+  Cell* ranges = ids + column;
+  Cell* lags = ranges + column;
+  Cell* xs = lags + column;
+  Cell* ys = xs + column;
+  std::size_t count = 0;
+  for (const Held& held : held_) {
+    if (!isFresh(held, time)) continue;
+    records_[count] = held.record.cells.data();
+    ids[count] = {static_cast<double>(held.id)};
+    ranges[count] = {held.link.range};
+    lags[count] = {std::max(time - held.time, 0.0)};
+    xs[count] = {held.link.x};
+    ys[count] = {held.link.y};
+    ++count;
+  }
+  return {.count = count,
+          .records = records_.data(),
+          .ids = ids,
+          .ranges = ranges,
+          .lags = lags,
+          .vectorsX = xs,
+          .vectorsY = ys};
+}
+
+void Inbox::remember(const Heard& heard) {
+  departed_.insert(placeOf(departed_, heard.id), heard);
+  if (departed_.size() / departedPerNeighbour > rules_.maxNeighbours) {
+    departed_.erase(std::ranges::min_element(departed_, {}, &Heard::time));
+  }
+}
+
+void Inbox::expire(double time) {
+  const auto isStale = [&](const Held& held) { return !isFresh(held, time); };
+  if (std::ranges::none_of(held_, isStale)) return;
+  std::erase_if(departed_, [&](const Heard& heard) { return time - heard.time > rules_.replayWindow; });
+  departed_.reserve(departed_.size() + held_.size());
+  for (const Held& held : held_) {
+    if (!isStale(held)) continue;
+    remember(held);
+    heldBytes_ -= held.record.bytes();
+  }
+  std::erase_if(held_, isStale);
+}
+
+std::vector<DeviceId> Inbox::ids() const {
+  std::vector<DeviceId> ids;
+  ids.reserve(held_.size());
+  for (const Held& held : held_) ids.push_back(held.id);
+  return ids;
+}
+
+void Inbox::saveHeard(ByteWriter& out, const Heard& heard) {
+  out.varint(heard.id);
+  out.varint(heard.stamp.epoch);
+  out.varint(heard.stamp.sequence);
+  out.num(heard.time);
+}
+
+Inbox::Heard Inbox::loadHeard(ByteReader& in, const Heard* before) {
+  Heard heard;
+  heard.id = in.upTo(maxDeviceId);
+  heard.stamp.epoch = in.upTo(maxEpoch);
+  heard.stamp.sequence = static_cast<std::uint32_t>(in.upTo(std::numeric_limits<std::uint32_t>::max()));
+  heard.time = in.num();
+  expectWellFormed(std::isfinite(heard.time) && (before == nullptr || before->id < heard.id));
+  return heard;
+}
+
+void Inbox::save(ByteWriter& out) const {
+  out.varint(held_.size());
+  for (const Held& held : held_) {
+    saveHeard(out, held);
+    for (const double part : {held.link.range, held.link.x, held.link.y}) out.num(part);
+    writeRecord(out, *program_, Places::Sent, held.record.cells.data());
+  }
+  out.varint(departed_.size());
+  for (const Heard& heard : departed_) saveHeard(out, heard);
+}
+
+void Inbox::load(ByteReader& in) {
+  for (std::uint64_t left = in.varint(); left > 0; --left) {
+    Held held{loadHeard(in, held_.empty() ? nullptr : &held_.back()), {in.num(), in.num(), in.num()}, {}};
+    held.record.cells.resize(program_->recordWidth());
+    const std::size_t taken = heldBytes_ + held.record.bytes();
+    if (taken > rules_.memoryBytes) throw HeapExhausted{};
+    held.record.heap.clear(rules_.memoryBytes - taken);
+    readRecord(in, *program_, Places::Sent, held.record.cells.data(), held.record.heap);
+    heldBytes_ += held.record.bytes();
+    held_.push_back(std::move(held));
+  }
+  for (std::uint64_t left = in.varint(); left > 0; --left) {
+    departed_.push_back(loadHeard(in, departed_.empty() ? nullptr : &departed_.back()));
+    expectWellFormed(findEntry(held_, departed_.back().id) == nullptr);
+  }
+}
+
+}  // namespace shoal::vm

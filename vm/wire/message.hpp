@@ -1,0 +1,61 @@
+#pragma once
+
+#include <compare>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "vm/heap.hpp"
+#include "vm/program.hpp"
+
+namespace shoal::vm {
+
+/// The bytes that device `sender` sends for this record, with the header and the checksum.
+/// Throws `shoal::Error` if its scopes nest too deeply to be sent.
+std::size_t messageSize(const Program& program, const Cell* record, DeviceId sender = 0);
+
+struct MessageSizes {
+  std::size_t least = 0;
+  std::optional<std::size_t> greatest;  ///< None if it holds a string, a collection or a keyed scope.
+};
+
+/// Bounds on the size of every message of the program, from devices with ids up to `highestId`.
+MessageSizes messageSizes(const Program& program, DeviceId highestId = maxDeviceId);
+
+/// Equal for two programs if each can read the other's messages.
+std::uint32_t messageFingerprint(const Program& program);
+
+/// Orders the messages of one sender.
+struct Stamp {
+  std::uint64_t epoch = 0;  ///< Rises at each boot.
+  std::uint32_t sequence = 0;
+
+  auto operator<=>(const Stamp&) const = default;
+};
+
+inline constexpr std::size_t epochBytes = 6;
+inline constexpr std::uint64_t maxEpoch = (std::uint64_t{1} << (8 * epochBytes)) - 1;
+
+struct Header {
+  std::uint32_t fingerprint = 0;
+  DeviceId sender = 0;
+  Stamp stamp;
+};
+
+/// Replaces `bytes` with the message, as docs/wire-format.md describes it.
+void encodeMessage(const Program& program, const Header& header, const Cell* record, std::vector<std::uint8_t>& bytes);
+
+struct OpenedMessage {
+  std::optional<Header> header;  ///< None for another version of the format.
+  std::span<const std::uint8_t> body;
+};
+
+/// Nothing if the bytes are cut short, damaged or not a message.
+std::optional<OpenedMessage> openMessage(std::span<const std::uint8_t> bytes);
+
+/// Fills `recordWidth()` cells, those that are not sent with zero. Throws `Malformed` or `HeapExhausted`.
+void decodeBody(const Program& program, std::span<const std::uint8_t> body, Cell* record, Heap& heap);
+
+}  // namespace shoal::vm
