@@ -11,6 +11,18 @@
 namespace shoal::sim {
 namespace {
 
+std::size_t historyOf(const Plan& plan) {
+  const Scenario& scenario = plan.scenario;
+  if (scenario.mobility.model != Mobility::Model::None) return 0;
+  if (scenario.network.loss == 0 && plan.delay == 0) return 2;
+  // No number of records is sure to cover a stretch of time, if rounds come at random.
+  if (scenario.rounds.schedule == Rounds::Schedule::Poisson) return 0;
+  const Tick length = plan.clock.ticksPerPeriod();
+  const Tick oldest = scenario.network.loss > 0 ? plan.retain : std::min(plan.retain, plan.transit + length - 1);
+  const auto tables = static_cast<std::size_t>(oldest / length + 2);
+  return tables <= Plan::longestHistory ? tables : 0;
+}
+
 /// From the sizes of the simulator's arrays, rounded up. It leaves out the strings and collections in records.
 Footprint footprintOf(const Plan& plan) {
   const Scenario& scenario = plan.scenario;
@@ -19,7 +31,9 @@ Footprint footprintOf(const Plan& plan) {
   const double record = cell * program.recordWidth() + (program.uses.heap ? 256 : 0);
   const double device = 160 + cell * (program.sensorWidth + program.oracleWidth);
   const double oracles = scenario.oracles.empty() ? 0 : 48;
-  if (plan.deliversAtOnce()) return {.deviceBytes = device + 2 * record, .linkBytes = 64 + oracles};
+  if (plan.history > 0) {
+    return {.deviceBytes = device + static_cast<double>(plan.history) * (record + 8), .linkBytes = 72 + oracles};
+  }
   const double delay = plan.delay > plan.retain ? 0 : std::min(scenario.network.delay, scenario.duration);
   const double messages = 3 + delay / scenario.rounds.period;
   return {.deviceBytes = device + messages * (record + 32), .linkBytes = 32 + 64 * messages + oracles};
@@ -78,6 +92,8 @@ Model::Model(Scenario scenario, std::shared_ptr<const vm::Program> program) {
             .clock = clock,
             .delay = clock.atLeast(scenario.network.delay),
             .retain = clock.atMost(scenario.rounds.retain)};
+  plan.transit = std::max<Tick>(plan.delay, 1);
+  plan.history = historyOf(plan);
   plan.footprint = footprintOf(plan);
   checkSize(scenario, plan.footprint, 0);
   plan.velocity = findVelocity(scenario, *plan.program);

@@ -36,6 +36,8 @@ void Simulation::bind(std::size_t hole, std::shared_ptr<vm::Decider> decider) {
 
 void Simulation::runUntil(double time) { engine_->runUntil(time); }
 
+void Simulation::applyDueEvents() { engine_->applyDueEvents(); }
+
 std::vector<DeviceId> Simulation::apply(const Event& event) {
   std::optional<Formula> where;
   if (event.where) {
@@ -98,7 +100,7 @@ DeviceState Simulation::device(std::size_t index) const {
   const Point position = world.position(slot);
   DeviceState state{.id = idAt(world, slot), .x = position.x, .y = position.y, .alive = own.alive != 0};
   if (own.hasRecord()) {
-    state.record = engine_->delivery().record(slot);
+    state.record = engine_->delivery().record(world, slot);
     state.firedAt = world.plan->clock.time(own.firedAt);
   }
   return state;
@@ -139,11 +141,17 @@ std::map<std::string, double> Simulation::oracles(std::size_t index) {
 std::vector<Retained> Simulation::retained(std::size_t index) const {
   const World& world = engine_->world();
   const Slot slot = world.slots.at(index);
-  std::vector<Retained> messages;
-  if (!world.devices[slot].alive) return messages;
-  for (const Heard& heard : engine_->delivery().heard(world, slot)) {
-    messages.push_back({idAt(world, heard.from), world.plan->clock.time(heard.sentAt), heard.range, heard.record});
+  if (!world.devices[slot].alive) return {};
+  std::map<DeviceId, Retained> latest;
+  for (const Heard& heard : engine_->delivery().posted(world, slot)) {
+    const Tick age = world.now - heard.sentAt;
+    if (age < world.plan->transit || age > world.plan->retain) continue;
+    const DeviceId from = idAt(world, heard.from);
+    latest[from] = {from, world.plan->clock.time(heard.sentAt), heard.range, heard.record};
   }
+  std::vector<Retained> messages;
+  messages.reserve(latest.size());
+  for (const auto& [from, message] : latest) messages.push_back(message);
   return messages;
 }
 

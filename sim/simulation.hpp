@@ -102,6 +102,8 @@ class Simulation {
   /// changes nothing, and `k * period` is exactly the k-th whole period. A failed round throws `shoal::Error`, naming
   /// the device and the time; the simulation can then only be assigned to or destroyed.
   void runUntil(double time);
+  /// Applies the scenario's events of this very time, which `runUntil` has left for its next call.
+  void applyDueEvents();
   /// Applies the event now, whatever its `at`, and returns the devices that it chose. A `set` may name a sensor that
   /// is new; the program reads it once it is reloaded. If this throws `shoal::Error`, nothing has changed.
   std::vector<DeviceId> apply(const Event& event);

@@ -15,10 +15,8 @@ Diagnostic onDevice(Diagnostic diagnostic, const Device& device, double time) {
   return diagnostic;
 }
 
-void NeighbourArrays::resize(std::size_t count, const vm::Uses& uses, bool withRanges) {
+void NeighbourFacts::resize(std::size_t count, const vm::Uses& uses) {
   const std::size_t size = count + vm::fieldBlock;
-  records.resize(size);
-  if (withRanges) ranges.resize(size);
   if (uses.ids) ids.resize(size);
   if (uses.lags) lags.resize(size);
   if (uses.vectors) {
@@ -26,11 +24,6 @@ void NeighbourArrays::resize(std::size_t count, const vm::Uses& uses, bool withR
     vectorsY.resize(size);
   }
   if (uses.neighbourOracles) oracles.resize(size);
-}
-
-Worker::Worker(const std::shared_ptr<const vm::Program>& program) : machine(program), uses(program->uses) {
-  // Two cache lines more, so that the next worker's block of memory does not share one with the cells in use.
-  previous.resize(program->recordWidth() + 16);
 }
 
 void Worker::fail(const Error& error, const Device& device) {

@@ -36,23 +36,19 @@ struct Failure {
 /// Adds the device and the time to a fault's message.
 Diagnostic onDevice(Diagnostic diagnostic, const Device& device, double time);
 
-/// The arrays that `vm::Neighbours` points into.
-struct NeighbourArrays {
-  std::vector<const vm::Cell*> records;
+/// What `vm::Neighbours` tells besides records and ranges. Only the arrays that the program uses are filled.
+struct NeighbourFacts {
   std::vector<vm::Cell> ids;
-  std::vector<vm::Cell> ranges;
   std::vector<vm::Cell> lags;
   std::vector<vm::Cell> vectorsX;
   std::vector<vm::Cell> vectorsY;
   std::vector<const vm::Cell*> oracles;
 
-  /// Sizes `records` and the arrays that the program uses, and leaves out `ranges` unless asked.
-  void resize(std::size_t count, const vm::Uses& uses, bool withRanges);
+  static bool areUsed(const vm::Uses& uses) { return uses.ids || uses.lags || uses.vectors || uses.neighbourOracles; }
+  void resize(std::size_t count, const vm::Uses& uses);
 
-  /// Fills what the program uses of one entry, apart from the range.
   void set(std::size_t entry, const Heard& heard, Tick now, const vm::Uses& uses, const World& world,
            const Inputs& inputs) {
-    records[entry] = heard.record;
     if (uses.ids) ids[entry] = {world.devices[heard.from].id};
     if (uses.lags) lags[entry] = {world.plan->clock.seconds(now - heard.sentAt)};
     if (uses.vectors) {
@@ -62,10 +58,8 @@ struct NeighbourArrays {
     if (uses.neighbourOracles) oracles[entry] = inputs.oracles[heard.from];
   }
 
-  /// Points `neighbours` at the entries from `first` on, apart from the ranges.
-  void show(vm::Neighbours& neighbours, std::size_t first, std::size_t count, const vm::Uses& uses) const {
-    neighbours.count = count;
-    neighbours.records = records.data() + first;
+  /// Points `neighbours` at the entries from `first` on.
+  void show(vm::Neighbours& neighbours, std::size_t first, const vm::Uses& uses) const {
     if (uses.ids) neighbours.ids = ids.data() + first;
     if (uses.lags) neighbours.lags = lags.data() + first;
     if (uses.vectors) {
@@ -78,29 +72,24 @@ struct NeighbourArrays {
 
 /// What one thread needs to run rounds. Its alignment keeps threads off each other's cache lines.
 struct alignas(128) Worker {
-  explicit Worker(const std::shared_ptr<const vm::Program>& program);
-
-  /// Makes room to `gather` this many neighbours.
-  void reserve(std::size_t count) {
-    if (gathered.records.size() < count + vm::fieldBlock) gathered.resize(2 * count, uses, true);
-  }
-  void gather(std::size_t entry, const Heard& heard, Tick now, const World& world, const Inputs& inputs) {
-    gathered.set(entry, heard, now, uses, world, inputs);
-    gathered.ranges[entry] = {heard.range};
-  }
-  void showGathered(std::size_t count) {
-    gathered.show(round.neighbours, 0, count, uses);
-    round.neighbours.ranges = gathered.ranges.data();
-  }
+  explicit Worker(const std::shared_ptr<const vm::Program>& program) : machine(program), uses(program->uses) {}
 
   /// Fills in `round`, apart from its neighbours and its previous record, and counts it as the device's latest.
-  void begin(World& world, const Inputs& inputs, Slot slot, Tick period, Tick offset) {
+  [[gnu::always_inline]] void begin(World& world, const Inputs& inputs, Slot slot, Tick period, Tick offset) {
     const Clock& clock = world.plan->clock;
     Device& device = world.devices[slot];
     const Tick now = period * clock.ticksPerPeriod() + offset;
     round.id = device.id;
     round.time = clock.time(period, offset);
     round.deltaTime = device.hasRecord() ? clock.seconds(now - device.firedAt) : 0;
+    describe(world, inputs, slot);
+    device.firedAt = now;
+    ++device.rounds;
+    ++rounds;
+  }
+
+  /// The part of `begin` that many programs do without.
+  [[gnu::always_inline]] void describe(const World& world, const Inputs& inputs, Slot slot) {
     round.sensors = inputs.sensors[slot];
     round.oracles = inputs.oracles[slot];
     if (uses.position) {
@@ -108,10 +97,9 @@ struct alignas(128) Worker {
       round.x = position.x;
       round.y = position.y;
     }
-    if (uses.random) round.randomKey = vm::roundKey(world.seed, static_cast<DeviceId>(device.id), device.rounds);
-    device.firedAt = now;
-    ++device.rounds;
-    ++rounds;
+    if (uses.random) {
+      round.randomKey = vm::roundKey(world.seed, static_cast<DeviceId>(round.id), world.devices[slot].rounds);
+    }
   }
 
   /// Notes that the device's latest round failed.
@@ -120,11 +108,53 @@ struct alignas(128) Worker {
   vm::Machine machine;
   vm::Uses uses;
   vm::Round round;
-  NeighbourArrays gathered;
-  std::vector<vm::Cell> previous;  ///< With `spareHeap`, the last record of a device whose own is being overwritten.
+  std::vector<const vm::Cell*> records;  ///< These three are a `Gatherer`'s.
+  std::vector<vm::Cell> ranges;
+  NeighbourFacts facts;
   vm::Heap spareHeap;
   std::uint64_t rounds = 0;
   std::optional<Failure> failure;  ///< The earliest that this worker knows of.
+};
+
+/// Collects the messages that one round sees into a worker's arrays.
+class Gatherer {
+ public:
+  [[gnu::always_inline]] Gatherer(Worker& worker, std::size_t most, const World& world, const Inputs& inputs, Tick now)
+      : worker_(worker), world_(world), inputs_(inputs), now_(now), withFacts_(NeighbourFacts::areUsed(worker.uses)) {
+    if (worker.records.size() < most + vm::fieldBlock) [[unlikely]] {
+      worker.records.resize(2 * most + vm::fieldBlock);
+      worker.ranges.resize(2 * most + vm::fieldBlock);
+      worker.facts.resize(2 * most, worker.uses);
+    }
+    records_ = worker.records.data();
+    ranges_ = worker.ranges.data();
+  }
+
+  [[gnu::always_inline]] void add(const Heard& heard) {
+    records_[count_] = heard.record;
+    ranges_[count_] = {heard.range};
+    if (withFacts_) worker_.facts.set(count_, heard, now_, worker_.uses, world_, inputs_);
+    ++count_;
+  }
+
+  /// Makes them the neighbours of the worker's round.
+  [[gnu::always_inline]] void show() const {
+    vm::Neighbours& neighbours = worker_.round.neighbours;
+    neighbours.count = count_;
+    neighbours.records = records_;
+    neighbours.ranges = ranges_;
+    if (withFacts_) worker_.facts.show(neighbours, 0, worker_.uses);
+  }
+
+ private:
+  Worker& worker_;
+  const World& world_;
+  const Inputs& inputs_;
+  Tick now_;
+  bool withFacts_;
+  const vm::Cell** records_ = nullptr;
+  vm::Cell* ranges_ = nullptr;
+  std::size_t count_ = 0;
 };
 
 /// The workers of one simulation, and their threads.

@@ -1,10 +1,11 @@
 #pragma once
 
+#include <bit>
 #include <memory>
-#include <optional>
 #include <vector>
 
 #include "sim/engine/crew.hpp"
+#include "sim/network/randomness.hpp"
 #include "sim/simulation.hpp"
 
 namespace shoal::sim {
@@ -48,6 +49,44 @@ inline RecordConverter recordCopier(const vm::Program& program) {
   };
 }
 
+/// Which messages are lost. That is a function of a link's key and a sending's, so it can be asked in any order.
+class Loss {
+ public:
+  /// These bits of a link's key are 0, and ignored.
+  static constexpr std::uint64_t freeBits = 0xFF;
+
+  explicit Loss(const World& world)
+      : key_(streamKey(world.seed, Purpose::Loss)),
+        threshold_(static_cast<std::uint64_t>(world.plan->scenario.network.loss * 0x1p62)) {}
+
+  bool isPossible() const { return threshold_ > 0; }
+  std::uint64_t linkKey(const Device& sender, const Device& receiver) const {
+    return vm::mix(key_, std::uint64_t{sender.index} << 32U | receiver.index) & ~freeBits;
+  }
+  /// `turn` is the period under a periodic schedule, else the tick.
+  std::uint64_t sendingKey(Tick turn) const { return vm::mix(~key_, static_cast<std::uint64_t>(turn)); }
+
+  bool strikes(std::uint64_t link, std::uint64_t sending) const {
+    // Both keys are well mixed already, so this has only to hide that they are shared with other draws.
+    const std::uint64_t draw = ((link & ~freeBits) ^ sending) * 0xBF58476D1CE4E5B9U;
+    return (draw ^ (draw >> 32U)) * 0x94D049BB133111EBU >> 2U < threshold_;
+  }
+
+ private:
+  std::uint64_t key_;
+  std::uint64_t threshold_;
+};
+
+/// Asks the processor to start loading `count` items, from `items[ahead]` on. They need not exist.
+template <class Item>
+[[gnu::always_inline]] inline void prefetch(const Item* items, std::size_t count, std::size_t ahead = 0) {
+  constexpr std::size_t cacheLine = 64;
+  const auto address = std::bit_cast<std::uintptr_t>(items) + ahead * sizeof(Item);
+  for (std::size_t byte = 0; byte < count * sizeof(Item); byte += cacheLine) {
+    __builtin_prefetch(std::bit_cast<const void*>(address + byte));
+  }
+}
+
 /// Keeps the devices' records, runs their rounds, and gets their messages to their neighbours.
 class Delivery {
  public:
@@ -62,19 +101,19 @@ class Delivery {
   virtual void forget(const World& world, Slot slot) = 0;
 
   /// For a device that `hasRecord()`.
-  virtual const vm::Cell* record(Slot slot) const = 0;
-  /// What a round of this live device would see now, by rising id.
-  virtual std::vector<Heard> heard(const World& world, Slot slot) const = 0;
+  virtual const vm::Cell* record(const World& world, Slot slot) const = 0;
+  /// The messages that the device holds or has yet to get, in the order of sending. Some that have
+  /// expired or been replaced may be among them.
+  virtual std::vector<Heard> posted(const World& world, Slot slot) const = 0;
 
-  /// A copy for another program, or for the same one.
-  virtual std::unique_ptr<Delivery> converted(const vm::Program& program, const RecordConverter& converter) const = 0;
+  /// A copy for a copy of the world, which may have another program.
+  virtual std::unique_ptr<Delivery> converted(const World& world, const RecordConverter& converter) const = 0;
 };
 
-/// Rounds read their neighbours' own records. It serves while the plan `deliversAtOnce()` and the links are the first.
+/// Rounds read their neighbours' own records. It serves if the plan has a `history`, until the links change.
 std::unique_ptr<Delivery> deliverInPlace(const World& world);
 
-/// Each device has an inbox. It serves always. It starts with what `before` holds, if that is given, which must have
-/// no message in transit.
+/// Each device has an inbox. It serves always, and goes on from `before` if that is given.
 std::unique_ptr<Delivery> deliverToInboxes(const World& world, const Delivery* before = nullptr);
 
 }  // namespace shoal::sim

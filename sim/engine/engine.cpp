@@ -13,7 +13,7 @@ namespace {
 
 /// A learner must see the rounds in the order of their times.
 bool mayReorder(const Plan& plan, const RunOptions& options) {
-  return !options.plain && !plan.program->trainedHole && plan.deliversAtOnce() &&
+  return !options.plain && !plan.program->trainedHole && plan.history > 0 &&
          plan.scenario.rounds.schedule != Rounds::Schedule::Poisson;
 }
 
@@ -75,7 +75,7 @@ Engine::Engine(Model model, const RunOptions& options)
       options_(options),
       world_(createWorld(model_.plan(), options)),
       crew_(model_.program(), threadsFor(world_, options)),
-      inPlace_(!options.plain && model_.plan().deliversAtOnce()) {
+      inPlace_(!options.plain && model_.plan().history > 0) {
   startDelivery();
   prepareInputs();
 }
@@ -93,7 +93,7 @@ Engine::Engine(const Engine& other, Model model, const RecordConverter& converte
   world_.plan = &model_.plan();
   if (!mayReorder(*world_.plan, options_)) world_.stages.clear();
   if (converter) {
-    delivery_ = other.delivery_->converted(world_.program(), converter);
+    delivery_ = other.delivery_->converted(world_, converter);
   } else {
     startDelivery();
     for (Slot slot = 0; slot < world_.devices.size(); ++slot) {
@@ -145,6 +145,15 @@ void Engine::runUntil(double time) {
     apply(event, plan.wheres[nextEvent_], nextEvent_);
   }
   advance(time);
+}
+
+void Engine::applyDueEvents() {
+  const Plan& plan = *world_.plan;
+  for (; nextEvent_ < plan.scenario.events.size(); ++nextEvent_) {
+    const Event& event = plan.scenario.events[nextEvent_];
+    if (event.at > world_.time && !Clock::same(event.at, world_.time)) break;
+    apply(event, plan.wheres[nextEvent_], nextEvent_);
+  }
 }
 
 void Engine::advance(double time) {

@@ -23,6 +23,7 @@ class Engine {
   void bind(std::size_t hole, std::shared_ptr<vm::Decider> decider);
   void bindLike(const Engine& other);
   void runUntil(double time);
+  void applyDueEvents();
   std::vector<DeviceId> apply(const Event& event, const std::optional<Formula>& where,
                               std::optional<std::size_t> number);
 

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 #include <span>
+#include <type_traits>
+#include <unordered_map>
 
 #include <fmt/format.h>
 
 #include "sim/engine/delivery.hpp"
-#include "sim/network/randomness.hpp"
 
 namespace shoal::sim {
 namespace {
@@ -16,20 +16,16 @@ namespace {
 using MessageNumber = std::uint32_t;
 constexpr MessageNumber noMessage = ~0U;
 
-/// One message on its way to one device, or held by it.
-struct Letter {
+/// One message on its way to one device, or held by it. Inboxes are fast only while they fit in the cache, so letters
+/// have a vector only for a program that reads it.
+struct ShortLetter {
   Slot from = 0;
   MessageNumber message = 0;
   double range = 0;
-  Point vector;
 };
 
-/// The first `held` letters are by rising id, one for each sender. The others came later or are still in transit, in
-/// the order of sending: senders only append, and the owner sorts when it fires and has the inbox in its cache anyway.
-struct Inbox {
-  std::vector<Letter> letters;
-  std::uint32_t held = 0;
-  MessageNumber own = noMessage;  ///< The owner's latest record.
+struct LetterWithVector : ShortLetter {
+  Point vector;
 };
 
 struct Envelope {
@@ -37,41 +33,53 @@ struct Envelope {
   std::uint32_t references = 0;
 };
 
+std::unique_ptr<Delivery> makeInboxes(const World& world, const Delivery* before, const RecordConverter& converter);
+
+template <class Letter>
 class Inboxes final : public Delivery {
  public:
-  Inboxes(const vm::Program& program, std::size_t devices)
-      : inboxes_(devices), records_(program, 0), placeOfSender_(devices) {}
-
-  void takeOver(const World& world, const Delivery& before) {
-    const RecordConverter copy = recordCopier(world.program());
-    std::vector<MessageNumber> latest(inboxes_.size(), noMessage);
-    const auto refer = [&](Slot from, const vm::Cell* record, Tick sentAt) {
-      if (latest[from] == noMessage) {
-        latest[from] = allocate(sentAt);
-        records_.convert(latest[from], record, copy);
+  Inboxes(const World& world, const Delivery* before, const RecordConverter& converter)
+      : inboxes_(world.devices.size()), records_(world.program(), 0), placeOfSender_(world.devices.size()) {
+    if (before == nullptr) return;
+    std::unordered_map<const vm::Cell*, MessageNumber> copies;
+    const auto refer = [&](const vm::Cell* record, Tick sentAt) {
+      const auto [entry, isNew] = copies.try_emplace(record);
+      if (isNew) {
+        entry->second = allocate(sentAt);
+        records_.convert(entry->second, record, converter);
       }
-      ++envelopes_[latest[from]].references;
-      return latest[from];
+      ++envelopes_[entry->second].references;
+      return entry->second;
     };
     for (Slot slot = 0; slot < inboxes_.size(); ++slot) {
       const Device& device = world.devices[slot];
-      if (!device.alive) continue;
       Inbox& inbox = inboxes_[slot];
-      if (device.hasRecord()) inbox.own = refer(slot, before.record(slot), device.firedAt);
-      for (const Heard& heard : before.heard(world, slot)) {
-        inbox.letters.push_back({heard.from, refer(heard.from, heard.record, heard.sentAt), heard.range, heard.vector});
-        ++inbox.held;
+      if (device.hasRecord()) inbox.own = refer(before->record(world, slot), device.firedAt);
+      for (const Heard& heard : before->posted(world, slot)) {
+        inbox.letters.push_back(write(heard.from, refer(heard.record, heard.sentAt), heard.range, heard.vector));
       }
     }
   }
 
   void run(World& world, const Inputs& inputs, Crew& crew, const Window& window) override {
     Worker& worker = crew.workers().front();
-    for (const auto [offset, slot] : world.schedule.firings(window, world.slots)) {
+    const std::span<const Firing> firings = world.schedule.firings(window, world.slots);
+    for (std::size_t i = 0; i < firings.size(); ++i) {
+      // This order jumps all over the network, so waiting for memory would take longer than the rounds.
+      if (i + 4 < firings.size()) {
+        prefetch(&inboxes_[firings[i + 4].slot], 1);
+        prefetch(&world.devices[firings[i + 4].slot], 1);
+        const std::vector<Letter>& soon = inboxes_[firings[i + 2].slot].letters;
+        prefetch(soon.data(), soon.size());
+        for (const Letter& letter : inboxes_[firings[i + 1].slot].letters) {
+          prefetch(&envelopes_[letter.message], 1);
+          prefetch(records_[letter.message], 1);
+        }
+      }
       try {
-        fire(world, inputs, worker, slot, window.period, offset);
+        fire(world, inputs, worker, firings[i].slot, window.period, firings[i].offset);
       } catch (const Error& error) {
-        worker.fail(error, world.devices[slot]);
+        worker.fail(error, world.devices[firings[i].slot]);
         return;
       }
     }
@@ -84,41 +92,51 @@ class Inboxes final : public Delivery {
     discardArrived(world, inbox, world.now);
   }
 
-  const vm::Cell* record(Slot slot) const override { return records_[inboxes_[slot].own]; }
+  const vm::Cell* record(const World& /*world*/, Slot slot) const override { return records_[inboxes_[slot].own]; }
 
-  std::vector<Heard> heard(const World& world, Slot slot) const override {
-    std::map<std::uint32_t, Heard> byIndex;
+  std::vector<Heard> posted(const World& world, Slot slot) const override {
+    std::vector<Heard> messages;
     for (const Letter& letter : inboxes_[slot].letters) {
-      if (sentAt(letter) >= world.now - world.plan->retain && sentAt(letter) <= newestArrived(world, world.now)) {
-        byIndex[world.devices[letter.from].index] = open(letter);
-      }
+      messages.push_back(open(letter));
+      // For a program that is loaded later, the vector now stands in for the one at sending.
+      if (!hasVectors) messages.back().vector = difference(world.position(letter.from), world.position(slot));
     }
-    std::vector<Heard> result;
-    result.reserve(byIndex.size());
-    for (const auto& [index, message] : byIndex) result.push_back(message);
-    return result;
+    std::ranges::sort(messages, {}, &Heard::sentAt);
+    return messages;
   }
 
-  std::unique_ptr<Delivery> converted(const vm::Program& program, const RecordConverter& converter) const override {
-    auto copy = std::make_unique<Inboxes>(program, inboxes_.size());
-    copy->inboxes_ = inboxes_;
-    copy->envelopes_ = envelopes_;
-    copy->unused_ = unused_;
-    copy->records_.resize(envelopes_.size());
-    for (MessageNumber message = 0; message < envelopes_.size(); ++message) {
-      if (envelopes_[message].references > 0) copy->records_.convert(message, records_[message], converter);
-    }
-    return copy;
+  std::unique_ptr<Delivery> converted(const World& world, const RecordConverter& converter) const override {
+    return makeInboxes(world, this, converter);
   }
 
  private:
+  static constexpr bool hasVectors = std::is_same_v<Letter, LetterWithVector>;
+
+  /// The first `held` letters are by rising id, one for each sender. The others came later or are still in transit, in
+  /// the order of sending: senders only append, and the owner sorts when it fires and has the inbox in its cache
+  /// anyway.
+  struct Inbox {
+    std::vector<Letter> letters;
+    std::uint32_t held = 0;
+    MessageNumber own = noMessage;  ///< The owner's latest record.
+  };
+
+  static Letter write(Slot from, MessageNumber message, double range, Point vector) {
+    Letter letter;
+    letter.from = from;
+    letter.message = message;
+    letter.range = range;
+    if constexpr (hasVectors) letter.vector = vector;
+    return letter;
+  }
+
   Tick sentAt(const Letter& letter) const { return envelopes_[letter.message].sentAt; }
 
-  /// The latest time of sending that a round can see. It never sees its own tick, which is what `sync` asks for.
-  static Tick newestArrived(const World& world, Tick now) { return now - std::max<Tick>(world.plan->delay, 1); }
-
   Heard open(const Letter& letter) const {
-    return {letter.from, sentAt(letter), letter.range, letter.vector, records_[letter.message]};
+    Heard heard{
+        .from = letter.from, .sentAt = sentAt(letter), .range = letter.range, .record = records_[letter.message]};
+    if constexpr (hasVectors) heard.vector = letter.vector;
+    return heard;
   }
 
   MessageNumber allocate(Tick now) {
@@ -154,12 +172,19 @@ class Inboxes final : public Delivery {
       return;
     }
     const MessageNumber message = allocate(now);
+    const double time = world.plan->clock.time(period, offset);
+    world.topology.motion().advance(time);
+    const std::span<const Contact> contacts = world.topology.contacts(slot, time);
+    for (const Contact& contact : contacts) prefetch(&inboxes_[contact.to], 1);
     receive(world, inbox, now);
-    worker.reserve(inbox.held);
-    for (std::size_t i = 0; i < inbox.held; ++i) worker.gather(i, open(inbox.letters[i]), now, world, inputs);
-    worker.showGathered(inbox.held);
+    for (const Contact& contact : contacts) {
+      const std::vector<Letter>& letters = inboxes_[contact.to].letters;
+      prefetch(letters.data(), 1, letters.size());
+    }
+    Gatherer gatherer(worker, inbox.held, world, inputs, now);
+    for (std::size_t i = 0; i < inbox.held; ++i) gatherer.add(open(inbox.letters[i]));
+    gatherer.show();
 
-    if (world.topology.motion().isMobile()) world.topology.motion().advance(world.plan->clock.time(period, offset));
     worker.round.previous = inbox.own != noMessage ? records_[inbox.own] : nullptr;
     worker.begin(world, inputs, slot, period, offset);
     worker.machine.run(worker.round, records_[message], records_.heap(message, worker.spareHeap));
@@ -167,8 +192,8 @@ class Inboxes final : public Delivery {
     if (inbox.own != noMessage) release(inbox.own);
     inbox.own = message;
     envelopes_[message].references = 1;
-    if (world.plan->velocity != nullptr) steer(world, slot, worker.round.time);
-    if (world.plan->delay <= world.plan->retain) send(world, slot, worker.round.time);
+    if (world.plan->velocity != nullptr) steer(world, slot, time);
+    if (world.plan->delay <= world.plan->retain) send(world, slot, period, contacts);
   }
 
   /// Brings the held letters up to date.
@@ -179,7 +204,7 @@ class Inboxes final : public Delivery {
 
     std::uint32_t held = known;
     std::size_t next = known;
-    for (const Tick newest = newestArrived(world, now); next < letters.size() && sentAt(letters[next]) <= newest;
+    for (const Tick newest = now - world.plan->transit; next < letters.size() && sentAt(letters[next]) <= newest;
          ++next) {
       const Letter letter = letters[next];
       std::uint32_t& place = placeOfSender_[letter.from];
@@ -219,7 +244,7 @@ class Inboxes final : public Delivery {
   }
 
   void steer(World& world, Slot slot, double time) const {
-    const vm::Cell* output = record(slot) + world.plan->velocity->slot;
+    const vm::Cell* output = record(world, slot) + world.plan->velocity->slot;
     const Point velocity = output[0].isTrue() ? Point{output[1].num, output[2].num} : Point{};
     if (!std::isfinite(squaredDistance(velocity, {}))) {
       throw Error(fmt::format("the output `velocity` is ({}, {}), which is no finite speed", velocity.x, velocity.y),
@@ -228,14 +253,14 @@ class Inboxes final : public Delivery {
     world.topology.motion().steer(slot, velocity, time);
   }
 
-  void send(World& world, Slot slot, double time) {
+  void send(const World& world, Slot slot, Tick period, std::span<const Contact> contacts) {
     const Device& sender = world.devices[slot];
     const MessageNumber message = inboxes_[slot].own;
-    const double loss = world.plan->scenario.network.loss;
-    const std::uint64_t key = vm::mix(vm::mix(streamKey(world.seed, Purpose::Loss), sender.index), sender.rounds);
-    for (const Contact& contact : world.topology.contacts(slot, time)) {
-      if (loss > 0 && vm::uniform(vm::mix(key, world.devices[contact.to].index)) < loss) continue;
-      inboxes_[contact.to].letters.push_back({slot, message, contact.length, contact.vector});
+    const Loss loss(world);
+    const std::uint64_t sending = loss.sendingKey(world.schedule.isPeriodic() ? period : sender.firedAt);
+    for (const Contact& contact : contacts) {
+      if (loss.isPossible() && loss.strikes(loss.linkKey(sender, world.devices[contact.to]), sending)) continue;
+      inboxes_[contact.to].letters.push_back(write(slot, message, contact.length, contact.vector));
       ++envelopes_[message].references;
     }
   }
@@ -248,12 +273,15 @@ class Inboxes final : public Delivery {
   std::vector<std::uint32_t> placeOfSender_;
 };
 
+std::unique_ptr<Delivery> makeInboxes(const World& world, const Delivery* before, const RecordConverter& converter) {
+  if (world.program().uses.vectors) return std::make_unique<Inboxes<LetterWithVector>>(world, before, converter);
+  return std::make_unique<Inboxes<ShortLetter>>(world, before, converter);
+}
+
 }  // namespace
 
 std::unique_ptr<Delivery> deliverToInboxes(const World& world, const Delivery* before) {
-  auto inboxes = std::make_unique<Inboxes>(world.program(), world.devices.size());
-  if (before != nullptr) inboxes->takeOver(world, *before);
-  return inboxes;
+  return makeInboxes(world, before, recordCopier(world.program()));
 }
 
 }  // namespace shoal::sim

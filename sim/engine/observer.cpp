@@ -132,7 +132,7 @@ class Observer::Evaluation {
       default: break;
     }
     if (!device.hasRecord()) return false;
-    const vm::Cell* record = delivery_.record(slot);
+    const vm::Cell* record = delivery_.record(world_, slot);
     if (name.meaning == Meaning::Result) {
       std::copy_n(record + world_.program().resultSlot, name.port->type.width(), cells);
       return true;

@@ -17,20 +17,21 @@ struct Plan {
     std::optional<Formula> over;
   };
 
+  static constexpr std::size_t longestHistory = 16;
+
   Scenario scenario;
   std::shared_ptr<const vm::Program> program;
   Clock clock;
   Tick delay = 0;
+  /// How long until a round can see a message: the delay, but at least a tick, which is all that `sync` asks for.
+  Tick transit = 0;
   Tick retain = 0;
+  /// How many of each device's records are kept, so that neighbours can read them in place; 0 if inboxes are needed.
+  std::size_t history = 0;
   Footprint footprint;
   std::vector<std::optional<Formula>> wheres;  ///< For each event.
   std::vector<MetricFormulas> metrics;
   const vm::Port* velocity = nullptr;  ///< The output that moves the devices, if one does.
-
-  /// Whether every message reaches the sender's first neighbours at once, until an event changes the links.
-  bool deliversAtOnce() const {
-    return scenario.network.loss == 0 && delay == 0 && scenario.mobility.model == Mobility::Model::None;
-  }
 };
 
 /// Throws `shoal::Error` if a run to this time would be absurdly long.

@@ -9,6 +9,7 @@
 
 namespace shoal::sim {
 
+inline Point difference(Point a, Point b) { return {a.x - b.x, a.y - b.y}; }
 inline double squaredDistance(Point a, Point b) { return (a.x - b.x) * (a.x - b.x) + (a.y - b.y) * (a.y - b.y); }
 
 /// Finds the points near a place without looking at the others. Points are filed by square cells, row by row. Where

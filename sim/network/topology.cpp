@@ -11,8 +11,6 @@ namespace {
 
 double distance(Point a, Point b) { return std::sqrt(squaredDistance(a, b)); }
 
-Point difference(Point a, Point b) { return {a.x - b.x, a.y - b.y}; }
-
 std::optional<double> listedLength(const DeviceTable& table, std::uint32_t a, std::uint32_t b) {
   const auto ends = [](const DeviceTable::Link& link) { return std::pair(link.from, link.to); };
   return std::ranges::lower_bound(table.links, std::pair(std::min(a, b), std::max(a, b)), {}, ends)->length;
