@@ -1,0 +1,90 @@
+// The targets that read a user's files: scenarios, networks and policies.
+#include <unistd.h>
+
+#include <algorithm>
+#include <fstream>
+
+#include "learn/policy/policy.hpp"
+#include "sim/scenario/settings.hpp"
+#include "sim/simulation.hpp"
+#include "tests/fuzz/targets/targets.hpp"
+
+namespace shoal::fuzz {
+namespace {
+
+namespace fs = std::filesystem;
+
+class ScratchFolder {
+ public:
+  ScratchFolder() { fs::create_directories(path_); }
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder() {
+    std::error_code ignored;
+    fs::remove_all(path_, ignored);
+  }
+
+  void write(const char* name, std::string_view bytes) const { std::ofstream(path_ / name, std::ios::binary) << bytes; }
+  std::string nameOf(const char* name) const { return path_ / name; }
+
+ private:
+  fs::path path_ = fs::temp_directory_path() / ("shoal-fuzz-" + std::to_string(::getpid()));
+};
+
+/// A few periods, with limits that keep them quick.
+void simulate(sim::Scenario scenario) {
+  scenario.limits = {.devices = 300, .links = 10'000, .memoryBytes = std::size_t{256} << 20U};
+  scenario.params.clear();
+  const lang::Compiled compiled = lang::compile(
+      {.name = "program.agg",
+       .text = R"(output("velocity", (1, 0)); share(0) { d => if (sense("source", false)) 0 else self(d) + 1 } +
+                  sumHood(nbr(1) * nbrRange() + nbrLag()))"},
+      sim::compileOptions(scenario));
+  const double end = std::min(scenario.duration, 3 * scenario.rounds.period);
+  sim::Simulation simulation(sim::Model(std::move(scenario), compiled.program));
+  simulation.runUntil(end);
+  simulation.sample();
+}
+
+void simulateNetwork(const ScratchFolder& folder, const std::string& keys) {
+  simulate(sim::parseScenario("[network]\nlayout = 'file'\n" + keys, folder.nameOf("scenario.toml")));
+}
+
+}  // namespace
+
+void runScenario(std::string_view input) {
+  const sim::Setting network = sim::Setting::parse(std::string(input), "scenario.toml").table("network");
+  if (network.find("path") != nullptr || network.find("links") != nullptr) {
+    throw Error("a made-up path is not opened; the targets `table` and `graphml` read network files");
+  }
+  simulate(sim::parseScenario(std::string(input)));
+}
+
+/// After a form feed comes a table of links.
+void runTable(std::string_view input) {
+  const ScratchFolder folder;
+  const std::size_t split = input.find('\f');
+  folder.write("devices.csv", input.substr(0, split));
+  if (split != std::string_view::npos) folder.write("links.csv", input.substr(split + 1));
+  simulateNetwork(folder, split == std::string_view::npos ? "path = 'devices.csv'\nrange = 2"
+                                                          : "path = 'devices.csv'\nlinks = 'links.csv'");
+}
+
+void runGraphml(std::string_view input) {
+  const ScratchFolder folder;
+  folder.write("network.graphml", input);
+  simulateNetwork(folder, "path = 'network.graphml'");
+}
+
+void runPolicy(std::string_view input) {
+  const learn::Policy policy = learn::parsePolicy(input, "policy.json");
+  const learn::GreedyDecider decider(policy);
+  const std::string text = learn::formatPolicy(policy);
+  try {
+    require(learn::formatPolicy(learn::parsePolicy(text, "again.json")) == text, "a policy reads back the same");
+  } catch (const Error&) {
+    require(false, "a policy that was written can be read");
+  }
+}
+
+}  // namespace shoal::fuzz
