@@ -4,6 +4,8 @@
 #include "cli/frame/columns.hpp"
 #include "cli/frame/console.hpp"
 #include "cli/frame/inputs.hpp"
+#include "sim/network/layout.hpp"
+#include "vm/wire/message.hpp"
 
 namespace shoal::cli {
 namespace {
@@ -24,7 +26,17 @@ void describeHole(const vm::Hole& hole, Rows& rows) {
                                   fmt::join(std::span(hole.actions).subspan(1), ", "))});
 }
 
-std::string describe(const vm::Program& program) {
+std::string describeMessage(const sim::Model& model) {
+  const sim::Network& network = model.scenario().network;
+  const sim::DeviceTable* table = sim::tableOf(network);
+  const auto [least, greatest] =
+      vm::messageSizes(*model.program(), table != nullptr ? table->ids.back() : network.deviceCount() - 1);
+  if (!greatest) return fmt::format("{} bytes or more, depending on the data", least);
+  return least == *greatest ? fmt::format("{} bytes", least) : fmt::format("{} to {} bytes", least, *greatest);
+}
+
+std::string describe(const sim::Model& model) {
+  const vm::Program& program = *model.program();
   Rows rows{{"result", program.resultType.toString()}};
   for (const vm::Param& param : program.params) rows.push_back({"param", param.name + " = " + shortValue(param.value)});
   for (const vm::Port& sensor : program.sensors) {
@@ -35,6 +47,7 @@ std::string describe(const vm::Program& program) {
     rows.push_back({"output", fmt::format("{}: {}", printable(output.name), output.type.toString())});
   }
   for (const vm::Hole& hole : program.holes) describeHole(hole, rows);
+  rows.push_back({"message", describeMessage(model)});
   return alignColumns(rows, "l");
 }
 
@@ -50,7 +63,7 @@ class Check final : public Command {
   int run() override {
     const sim::Model model = scenario_.compile(lang::readSource(program_));
     loadBindings(*model.program(), bindings_);
-    print(fmt::format("{}: no errors\n{}", printable(program_), describe(*model.program())));
+    print(fmt::format("{}: no errors\n{}", printable(program_), describe(model)));
     if (bytecode_) print('\n' + vm::disassemble(*model.program()));
     return 0;
   }

@@ -15,6 +15,7 @@
 #include "cli/samples/samples.hpp"
 #include "vm/io/files.hpp"
 #include "vm/io/formats.hpp"
+#include "vm/wire/message.hpp"
 
 namespace shoal::cli {
 namespace {
@@ -64,6 +65,24 @@ std::size_t peakMemory() {
   return static_cast<std::size_t>(usage.ru_maxrss) * 1024;
 }
 
+/// Of the messages that the devices sent last.
+std::string describeMessages(const sim::Simulation& simulation) {
+  std::size_t messages = 0;
+  std::size_t total = 0;
+  std::size_t largest = 0;
+  for (std::size_t index = 0; index < simulation.deviceCount(); ++index) {
+    const sim::DeviceState device = simulation.device(index);
+    if (!device.alive || device.record == nullptr) continue;
+    const std::size_t bytes = vm::messageSize(*simulation.model().program(), device.record, device.id);
+    ++messages;
+    total += bytes;
+    largest = std::max(largest, bytes);
+  }
+  if (messages == 0) return "-";
+  return fmt::format("{:.1f} bytes on average at the end, {} at most",
+                     static_cast<double>(total) / static_cast<double>(messages), largest);
+}
+
 void tellStatistics(const sim::Simulation& simulation, double setUpSeconds, double roundSeconds) {
   const std::uint64_t rounds = simulation.statistics().rounds;
   const std::vector<std::vector<std::string>> rows{
@@ -72,6 +91,7 @@ void tellStatistics(const sim::Simulation& simulation, double setUpSeconds, doub
       {"set-up", fmt::format("{:.3f} s", setUpSeconds)},
       {"simulation", fmt::format("{:.3f} s", roundSeconds)},
       {"device-round", rounds == 0 ? "-" : fmt::format("{:.1f} ns", roundSeconds * 1e9 / static_cast<double>(rounds))},
+      {"message", describeMessages(simulation)},
       {"peak memory", io::bytesText(peakMemory())}};
   tell(alignColumns(rows, "l"));
 }

@@ -2,11 +2,11 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <set>
 
 #include "cli/frame/console.hpp"
 #include "cli/samples/samples.hpp"
+#include "vm/convert.hpp"
 #include "vm/io/formats.hpp"
 
 namespace shoal::cli {
@@ -39,11 +39,14 @@ std::span<const std::string> deviceNames(const sim::Simulation& simulation) {
   return file == nullptr ? std::span<const std::string>() : file->table->names;
 }
 
-const Value* valueIn(const sim::Sample::Device& device, std::size_t column, const vm::Program& program) {
-  if (column == 0) return device.result ? &*device.result : nullptr;
-  const auto found =
-      std::ranges::find(device.outputs, program.outputs[column - 1].name, &std::pair<std::string, Value>::first);
-  return found == device.outputs.end() ? nullptr : &found->second;
+std::optional<Value> resultOf(const sim::DeviceState& device, const vm::Program& program) {
+  if (device.record == nullptr) return std::nullopt;
+  return vm::load(device.record + program.resultSlot, program.resultType);
+}
+
+std::optional<Value> outputOf(const sim::DeviceState& device, const vm::Port& output) {
+  if (device.record == nullptr || !device.record[output.slot].isTrue()) return std::nullopt;
+  return vm::load(device.record + output.slot + 1, output.type);
 }
 
 void printJsonSample(sim::Simulation& simulation) {
@@ -81,15 +84,14 @@ void printCsvSample(sim::Simulation& simulation, bool withHeader) {
   const auto names = deviceNames(simulation);
   const std::string time = io::numText(simulation.time());
   std::string text = withHeader ? csvHeader(simulation) : "";
+  const auto add = [&](const std::optional<Value>& value) { text += value ? ',' + io::csvValue(*value) : ","; };
   for (std::size_t index = 0; index < simulation.deviceCount(); ++index) {
-    if (!simulation.device(index).alive) continue;
-    const sim::Sample::Device device = simulation.sampleDevice(index);
+    const sim::DeviceState device = simulation.device(index);
+    if (!device.alive) continue;
     fmt::format_to(std::back_inserter(text), "{},{},{}{},{}", time, device.id,
                    names.empty() ? "" : io::csvText(names[index]) + ',', io::numText(device.x), io::numText(device.y));
-    for (std::size_t column = 0; column <= program.outputs.size(); ++column) {
-      text += ',';
-      if (const Value* value = valueIn(device, column, program)) text += io::csvValue(*value);
-    }
+    add(resultOf(device, program));
+    for (const vm::Port& output : program.outputs) add(outputOf(device, output));
     text += metrics + '\n';
     printIfLong(text);
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <string>
 
@@ -21,10 +22,15 @@ struct TableStyle {
 
 /// For people, and about a screen long for any size of network: a picture, the devices or a summary, and the metrics.
 std::string sampleTable(sim::Simulation& simulation, const TableStyle& style);
+/// The same for any values, given by the devices' indices: a line of summary, then a picture or a list.
+std::string valuesTable(const sim::Simulation& simulation, const std::string& name, const Type& type,
+                        std::span<const std::optional<Value>> values, const TableStyle& style);
+std::string valuesSummary(const sim::Simulation& simulation, const std::string& name, const Type& type,
+                          std::span<const std::optional<Value>> values);
 
 /// By index. Empty unless the network's file names its devices.
 std::span<const std::string> deviceNames(const sim::Simulation& simulation);
-/// The result for column 0, and else the program's output `column - 1`; null where the device has none.
-const Value* valueIn(const sim::Sample::Device& device, std::size_t column, const vm::Program& program);
+std::optional<Value> resultOf(const sim::DeviceState& device, const vm::Program& program);
+std::optional<Value> outputOf(const sim::DeviceState& device, const vm::Port& output);
 
 }  // namespace shoal::cli

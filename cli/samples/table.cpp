@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <functional>
 #include <limits>
 #include <set>
 
@@ -43,6 +44,7 @@ struct Extent {
 struct Column {
   std::string name;
   Type type;
+  std::function<std::optional<Value>(std::size_t index)> at;
   std::size_t values = 0;
   std::size_t finite = 0;
   double sum = 0;  ///< Of the finite nums, or the number of trues.
@@ -79,85 +81,83 @@ struct Column {
     }
     if (isNum() && finite < values) parts.push_back("not finite on " + counted(values - finite, "device"));
     if (values < devices) parts.push_back("no value on " + counted(devices - values, "device"));
+    if (parts.empty()) parts.emplace_back("no device is alive");
     return fmt::format("{}: {}\n", name, fmt::join(parts, "; "));
   }
 };
 
+Column columnOf(const std::string& name, const Type& type, std::span<const std::optional<Value>> values) {
+  return {printable(name), type, [values](std::size_t index) { return values[index]; }};
+}
+
 class TableWriter {
  public:
-  TableWriter(sim::Simulation& simulation, const TableStyle& style)
-      : simulation_(simulation), program_(*simulation.model().program()), style_(style) {
-    columns_.push_back({.name = "result", .type = program_.resultType});
-    for (const vm::Port& output : program_.outputs)
-      columns_.push_back({.name = printable(output.name), .type = output.type});
-    for (std::size_t column = 0; column < columns_.size(); ++column) {
-      if (columns_[column].type != Type::unit() || columns_.size() == 1) shown_.push_back(column);
-    }
+  TableWriter(const sim::Simulation& simulation, std::vector<Column> columns, const TableStyle& style)
+      : simulation_(simulation), style_(style), columns_(std::move(columns)) {
     for (std::size_t index = 0; index < simulation.deviceCount(); ++index) {
-      if (!simulation.device(index).alive) continue;
+      const sim::DeviceState device = simulation.device(index);
+      if (!device.alive) continue;
       live_.push_back(index);
-      const sim::Sample::Device device = simulation.sampleDevice(index);
       x_.add(device.x);
       y_.add(device.y);
-      for (const std::size_t column : shown_) {
-        if (const Value* value = valueIn(device, column, program_)) columns_[column].add(*value);
+      for (Column& column : columns_) {
+        if (const auto value = column.at(index)) column.add(*value);
       }
     }
   }
 
-  std::string write() {
-    std::string text = fmt::format("time {} s, {}", shortNum(simulation_.time(), 12), counted(live_.size(), "device"));
-    if (const std::size_t dead = simulation_.deviceCount() - live_.size(); dead > 0)
-      text += fmt::format(" and {} dead", dead);
-    text += '\n';
-    if (!live_.empty()) text += devices();
+  std::size_t liveDevices() const { return live_.size(); }
+  std::string summary() const { return columns_.front().summary(live_.size()); }
 
-    std::vector<std::vector<std::string>> metrics;
-    for (const sim::Metric& metric : simulation_.model().scenario().metrics) {
-      metrics.push_back({"metric " + printable(metric.name), shortNum(simulation_.metric(metrics.size()))});
+  /// All columns, each part after an empty line.
+  std::string whole() const {
+    std::string text;
+    std::size_t inPlace = 0;
+    for (std::size_t place = 0; place < columns_.size(); ++place) {
+      std::string picture = place < maxPictures ? valuesInPlace(columns_[place]) : "";
+      if (!picture.empty()) ++inPlace;
+      if (picture.empty() && live_.size() <= alwaysListed) continue;
+      if (picture.empty() && place < maxPictures && live_.size() > maxListed) picture = shadedMap(columns_[place]);
+      text += '\n' + columns_[place].summary(live_.size()) + picture;
     }
-    return metrics.empty() ? text : text + '\n' + alignColumns(metrics, "l");
+    if (live_.size() > alwaysListed && inPlace == columns_.size()) return text;
+    if (live_.size() <= maxListed) return text + '\n' + list(live_.size(), "");
+    return text + '\n' + list(listedOfMany, "; --format csv lists all");
+  }
+
+  /// The first column, in the one way that suits it best.
+  std::string brief() const {
+    std::string picture = valuesInPlace(columns_.front());
+    if (picture.empty() && live_.size() > alwaysListed) picture = shadedMap(columns_.front());
+    if (picture.empty()) picture = list(live_.size() <= alwaysListed ? live_.size() : listedOfMany, "");
+    return summary() + picture;
   }
 
  private:
-  std::string devices() const {
-    std::string text;
-    std::size_t inPlace = 0;
-    for (std::size_t place = 0; place < shown_.size(); ++place) {
-      std::string picture = place < maxPictures ? valuesInPlace(shown_[place]) : "";
-      if (!picture.empty()) ++inPlace;
-      if (picture.empty() && live_.size() <= alwaysListed) continue;
-      if (picture.empty() && place < maxPictures && live_.size() > maxListed) picture = shadedMap(shown_[place]);
-      text += '\n' + columns_[shown_[place]].summary(live_.size()) + picture;
-    }
-    if (live_.size() > alwaysListed && inPlace == shown_.size()) return text;
-    return text + '\n' + list(live_.size() <= maxListed ? live_.size() : listedOfMany);
-  }
-
-  std::string list(std::size_t count) const {
+  std::string list(std::size_t count, std::string_view advice) const {
     const auto names = deviceNames(simulation_);
     std::vector<std::vector<std::string>> rows{{"id", "x", "y"}};
     std::string alignment = names.empty() ? "rrr" : "rlrr";
     if (!names.empty()) rows[0].insert(rows[0].begin() + 1, "name");
-    for (const std::size_t column : shown_) {
-      rows[0].push_back(columns_[column].name);
-      alignment += columns_[column].isNum() ? 'r' : 'l';
+    for (const Column& column : columns_) {
+      rows[0].push_back(column.name);
+      alignment += column.isNum() ? 'r' : 'l';
     }
-    const std::size_t room = std::max<std::size_t>(
-        20, (style_.width - std::min<std::size_t>(style_.width, 40)) / std::max<std::size_t>(shown_.size(), 1));
+    const std::size_t room =
+        std::max<std::size_t>(20, (std::max<std::size_t>(style_.width, 40) - 40) / columns_.size());
     for (const std::size_t index : std::span(live_).first(count)) {
-      const sim::Sample::Device device = simulation_.sampleDevice(index);
+      const sim::DeviceState device = simulation_.device(index);
       std::vector<std::string> row{std::to_string(device.id), shortNum(device.x), shortNum(device.y)};
       if (!names.empty()) row.insert(row.begin() + 1, printable(names[index]));
-      for (const std::size_t column : shown_) {
-        const Value* value = valueIn(device, column, program_);
-        row.push_back(value == nullptr ? "-" : shortValue(*value, 6, room));
+      for (const Column& column : columns_) {
+        const auto value = column.at(index);
+        row.push_back(value ? shortValue(*value, 6, room) : "-");
       }
       rows.push_back(std::move(row));
     }
     std::string text = alignColumns(rows, alignment);
     if (count < live_.size()) {
-      text += fmt::format("… and {}; --format csv lists all\n", counted(live_.size() - count, "more device"));
+      text += fmt::format("… and {}{}\n", counted(live_.size() - count, "more device"), advice);
     }
     return text;
   }
@@ -166,8 +166,9 @@ class TableWriter {
   const sim::Network::Grid* intactGrid() const {
     const sim::Scenario& scenario = simulation_.model().scenario();
     const auto* grid = std::get_if<sim::Network::Grid>(&scenario.network.layout);
-    if (grid == nullptr || grid->rows == 1 || grid->rows > maxPictureRows || grid->columns > style_.width)
+    if (grid == nullptr || grid->rows == 1 || grid->rows > maxPictureRows || grid->columns > style_.width) {
       return nullptr;
+    }
     const auto isNear = [&](double coordinate, std::size_t place) {
       return std::abs(coordinate - (static_cast<double>(place) * grid->spacing)) <= grid->jitter + (grid->spacing / 2);
     };
@@ -179,19 +180,17 @@ class TableWriter {
   }
 
   /// Each device's value at its place in the grid; nothing if that does not fit.
-  std::string valuesInPlace(std::size_t shown) const {
+  std::string valuesInPlace(const Column& column) const {
     const sim::Network::Grid* grid = intactGrid();
-    const Column& column = columns_[shown];
     if (grid == nullptr || column.type == Type::unit()) return {};
     std::vector<std::string> cells(simulation_.deviceCount());
     std::vector<double> nums(cells.size(), std::numeric_limits<double>::quiet_NaN());
     std::size_t width = 0;
     for (const std::size_t index : live_) {
-      const sim::Sample::Device device = simulation_.sampleDevice(index);
-      const Value* value = valueIn(device, shown, program_);
-      cells[index] = value == nullptr ? "-" : shortValue(*value, 3, style_.width);
-      if (value != nullptr && (column.isNum() || column.isBool())) nums[index] = column.numOf(*value);
-      if (value != nullptr && column.isBool()) cells[index] = value->asBool() ? "#" : ".";
+      const auto value = column.at(index);
+      cells[index] = value ? shortValue(*value, 3, style_.width) : "-";
+      if (value && (column.isNum() || column.isBool())) nums[index] = column.numOf(*value);
+      if (value && column.isBool()) cells[index] = value->asBool() ? "#" : ".";
       width = std::max(width, io::displayWidth(cells[index]) + 1);
     }
     if (width * grid->columns > style_.width) return {};
@@ -205,8 +204,7 @@ class TableWriter {
   }
 
   /// The network's area in characters, each showing the mean of the devices in it.
-  std::string shadedMap(std::size_t shown) const {
-    const Column& column = columns_[shown];
+  std::string shadedMap(const Column& column) const {
     const double across = x_.high - x_.low;
     const double down = y_.high - y_.low;
     if (column.finite == 0 || !(across + down > 0) || !std::isfinite(across + down)) return {};
@@ -224,8 +222,8 @@ class TableWriter {
 
     std::vector<Column> cells(width * height, {.type = column.type});
     for (const std::size_t index : live_) {
-      const sim::Sample::Device device = simulation_.sampleDevice(index);
-      if (const Value* value = valueIn(device, shown, program_)) {
+      const sim::DeviceState device = simulation_.device(index);
+      if (const auto value = column.at(index)) {
         cells[(y_.part(device.y, height) * width) + x_.part(device.x, width)].add(*value);
       }
     }
@@ -255,11 +253,9 @@ class TableWriter {
     return fmt::format("\x1b[48;5;{};38;5;{}m{}\x1b[0m", backgrounds.at(level), level < 5 ? 231 : 16, text);
   }
 
-  sim::Simulation& simulation_;
-  const vm::Program& program_;
+  const sim::Simulation& simulation_;
   TableStyle style_;
   std::vector<Column> columns_;
-  std::vector<std::size_t> shown_;  ///< The columns that say something.
   std::vector<std::size_t> live_;
   Extent x_;
   Extent y_;
@@ -268,7 +264,37 @@ class TableWriter {
 }  // namespace
 
 std::string sampleTable(sim::Simulation& simulation, const TableStyle& style) {
-  return TableWriter(simulation, style).write();
+  const vm::Program& program = *simulation.model().program();
+  std::vector<Column> columns;
+  if (program.resultType != Type::unit() || program.outputs.empty()) {
+    columns.push_back(
+        {"result", program.resultType, [&](std::size_t index) { return resultOf(simulation.device(index), program); }});
+  }
+  for (const vm::Port& output : program.outputs) {
+    columns.push_back({printable(output.name), output.type,
+                       [&](std::size_t index) { return outputOf(simulation.device(index), output); }});
+  }
+  const TableWriter writer(simulation, std::move(columns), style);
+  const std::size_t dead = simulation.deviceCount() - writer.liveDevices();
+  const std::string text =
+      fmt::format("time {} s, {}{}\n{}", shortNum(simulation.time(), 12), counted(writer.liveDevices(), "device"),
+                  dead > 0 ? fmt::format(" and {} dead", dead) : "", writer.liveDevices() > 0 ? writer.whole() : "");
+
+  std::vector<std::vector<std::string>> metrics;
+  for (const sim::Metric& metric : simulation.model().scenario().metrics) {
+    metrics.push_back({"metric " + printable(metric.name), shortNum(simulation.metric(metrics.size()))});
+  }
+  return metrics.empty() ? text : text + '\n' + alignColumns(metrics, "l");
+}
+
+std::string valuesTable(const sim::Simulation& simulation, const std::string& name, const Type& type,
+                        std::span<const std::optional<Value>> values, const TableStyle& style) {
+  return TableWriter(simulation, {columnOf(name, type, values)}, style).brief();
+}
+
+std::string valuesSummary(const sim::Simulation& simulation, const std::string& name, const Type& type,
+                          std::span<const std::optional<Value>> values) {
+  return TableWriter(simulation, {columnOf(name, type, values)}, {}).summary();
 }
 
 }  // namespace shoal::cli
