@@ -19,7 +19,7 @@ bool mayReorder(const Plan& plan, const RunOptions& options) {
 
 /// Several for each thread, in case some take longer; but a small part is mostly border.
 std::size_t partsFor(std::size_t devices, unsigned threads) {
-  constexpr std::size_t smallestPart = 1000;
+  constexpr std::size_t smallestPart = 2500;
   if (threads == 1 || devices < 2 * smallestPart) return 1;
   return std::min(devices / smallestPart, std::size_t{4} * Crew::available(threads));
 }

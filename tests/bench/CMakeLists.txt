@@ -1,6 +1,10 @@
-add_executable(shoal_bench main.cpp measure.cpp workload.cpp basic_twins.cpp heavy_twins.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(shoal_bench ${sources})
 target_include_directories(shoal_bench PRIVATE ${PROJECT_SOURCE_DIR})
-target_link_libraries(shoal_bench PRIVATE shoal_sim shoal_policy fmt::fmt)
+target_link_libraries(shoal_bench PRIVATE shoal_learn fmt::fmt)
 target_compile_definitions(shoal_bench PRIVATE SHOAL_ROOT="${PROJECT_SOURCE_DIR}")
+set_source_files_properties(commands.cpp PROPERTIES COMPILE_DEFINITIONS
+  "SHOAL_PROGRAM=\"$<TARGET_FILE:shoal>\";SHOAL_COMPILER=\"${CMAKE_CXX_COMPILER}\";SHOAL_SCRATCH=\"${CMAKE_CURRENT_BINARY_DIR}\"")
 # The hand-written side gets every advantage, even instructions that Shoal's portable build cannot use.
-set_source_files_properties(basic_twins.cpp heavy_twins.cpp PROPERTIES COMPILE_OPTIONS "-O3;-march=native")
+file(GLOB twins *_twins.cpp)
+set_source_files_properties(${twins} PROPERTIES COMPILE_OPTIONS "-O3;-march=native")

@@ -4,14 +4,13 @@
 #include <cmath>
 #include <cstdio>
 #include <exception>
-#include <fstream>
-#include <span>
-#include <sstream>
 #include <string>
 #include <vector>
 
 #include <fmt/format.h>
 
+#include "learn/learners/learner.hpp"
+#include "tests/bench/commands.hpp"
 #include "tests/bench/workload.hpp"
 
 namespace shoal::bench {
@@ -38,28 +37,26 @@ Comparison againstEqual(const Workload& ours, const Workload& theirs, double (*c
   return comparison;
 }
 
-struct Cost {
-  double seconds = 0;
-  double bytes = 0;
-};
-
-/// What `--set-up` prints: the cost of a fresh process that gets the gradient through its first two periods.
-void printSetUp(std::size_t devices) {
-  const double began = threadSeconds();
-  start({.program = "gradient", .devices = devices}).runUntil(2);
-  const double seconds = threadSeconds() - began;
-  std::ifstream status("/proc/self/status");
-  double kibibytes = 0;
-  for (std::string word; status >> word;) {
-    if (word == "VmHWM:") status >> kibibytes;
-  }
-  fmt::print("{} {}\n", seconds, kibibytes * 1024);
-}
-
-Cost setUp(std::size_t devices) {
-  Cost cost;
-  std::istringstream(capture({"/proc/self/exe", "--set-up", std::to_string(devices)})) >> cost.seconds >> cost.bytes;
-  return cost;
+/// The learner's step comes on top of the reward, and the rounds run in the order of their times.
+Comparison trainingAgainstFixedAction() {
+  Workload workload{.program = "hole", .devices = 200, .more = R"(
+    [sensors]
+    source = false
+    [[events]]
+    at = 0
+    devices = [0]
+    set = { source = true }
+    [oracles.ideal]
+    distance_from = "source")"};
+  sim::Simulation fixed = start(workload);
+  fixed.bind(0, std::make_shared<vm::FixedAction>(0));
+  workload.trainedHole = "step";
+  sim::Simulation training = start(workload);
+  const vm::Hole& hole = training.model().program()->holes.front();
+  learn::Table table({.hole = hole.name, .observations = hole.observations, .actions = hole.actions}, 0);
+  const learn::LearnerSettings settings{.algorithm = learn::LearnerSettings::Algorithm::Hysteretic};
+  training.bind(0, learn::makeLearner(table, settings, settings.epsilon, 1));
+  return againstEachOther(training, fixed);
 }
 
 void addTwinRows(std::vector<Row>& rows) {
@@ -93,15 +90,16 @@ void addScaleRows(std::vector<Row>& rows) {
   rows.push_back({"channel, degree 100", "degree 10", 10,
                   [] { return against({.program = "channel", .degree = 100}, {.program = "channel"}); }});
   rows.push_back({"set-up time, 1,000,000 devices", "100,000 devices", 13, [] {
-                    return interleave([] { return setUp(1'000'000).seconds * 1e3; },
-                                      [] { return setUp(100'000).seconds * 1e3; }, 5, "ms");
+                    return interleave([] { return measureSetUp(1'000'000).seconds * 1e3; },
+                                      [] { return measureSetUp(100'000).seconds * 1e3; }, 5, "ms");
                   }});
   rows.push_back({"peak memory, 1,000,000 devices", "100,000 devices", 11, [] {
-                    return interleave([] { return setUp(1'000'000).bytes / 1e6; },
-                                      [] { return setUp(100'000).bytes / 1e6; }, 1, "MB");
+                    return interleave([] { return measureSetUp(1'000'000).peakBytes / 1e6; },
+                                      [] { return measureSetUp(100'000).peakBytes / 1e6; }, 1, "MB");
                   }});
   rows.push_back({"peak memory of a device, of 1,000,000", "the budget", 1, [] {
-                    return interleave([] { return setUp(1'000'000).bytes / 1e6; }, [] { return 600.0; }, 1, "B");
+                    return interleave([] { return measureSetUp(1'000'000).peakBytes / 1e6; }, [] { return 600.0; }, 1,
+                                      "B");
                   }});
   for (const std::string program : {"gradient", "channel"}) {
     rows.push_back({program + ", 100,000 devices, 2 threads", "1 thread", 1 / 1.6, [=] {
@@ -111,7 +109,10 @@ void addScaleRows(std::vector<Row>& rows) {
   }
 }
 
-void addLanguageRows(std::vector<Row>& rows) {
+void addOtherRows(std::vector<Row>& rows) {
+  rows.push_back({"cross-entropy search, 2 threads", "1 thread", 1 / 1.6, trainingOnTwoThreads});
+  rows.push_back({"source to first round, slowest example", "g++ on the twins", 1.0 / 50, startUpAgainstCompiler});
+  rows.push_back({"a round of training, 200 devices", "a fixed action", 0, trainingAgainstFixedAction});
   rows.push_back({"the library's gradient", "written in place", 0,
                   [] { return againstEqual({.program = "library"}, {.program = "gradient"}); }});
 }
@@ -146,7 +147,7 @@ int run(const std::vector<std::string>& arguments) {
   addTwinRows(all);
   addNetworkRows(all);
   addScaleRows(all);
-  addLanguageRows(all);
+  addOtherRows(all);
   std::vector<Row> rows = all;
   std::erase_if(rows, [&](const Row& row) {
     const auto names = [&](const std::string& part) { return row.name.find(part) != std::string::npos; };
