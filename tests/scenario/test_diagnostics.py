@@ -3,7 +3,7 @@ import harness
 from harness import ShoalTest
 
 EVENT = "[[events]]\nat = 1\n"
-SCENARIOS = [
+SCENARIOS: list[str | bytes] = [
     "seed = = 1",
     "seed = 1\nseed = 2",
     b'[sensors]\nroom = "caf\xe9"',
@@ -58,7 +58,7 @@ SCENARIOS = [
 OVERRIDES = ["network.rnage=2", "network.range=far", "network.range=[1,", "sensors.source.a=1", "seed=1\nduration=2",
              "a." * 32 + "a=1"]
 HEADER = "id,x,y,level\n"
-TABLES = [
+TABLES: list[str | bytes] = [
     "",
     HEADER,
     "moteid x y\n1 0 0",
@@ -102,7 +102,8 @@ GRAPHS = [
     "<graphml><graph>\n<node id='a'/>\n<node id='a'/>\n</graph></graphml>",
     "<graphml><graph><node id='a'/>\n<edge source='a' target='b'/>\n</graph></graphml>",
     "<graphml><graph><node id='a'><data key='d0'/></node></graph></graphml>",
-    "<graphml><key id='level' attr.type='int'/><graph>\n<node id='a'><data key='level'>high</data></node></graph></graphml>",
+    "<graphml><key id='level' attr.type='int'/><graph>\n"
+    "<node id='a'><data key='level'>high</data></node></graph></graphml>",
 ]
 
 

@@ -39,7 +39,8 @@ class Tables(ShoalTest):
             "spaces after commas": CLEAN.replace(",", ", "),
             "capitals": CLEAN.upper(),
             "another order": "".join(",".join(reversed(row)) + "\n" for row in rows),
-            "extra columns": "".join(f"{line},{note}\n" for line, note in zip(lines, ["note", '"a, ""b""\nc"', "1", "2"])),
+            "extra columns": "".join(f"{line},{note}\n"
+                                     for line, note in zip(lines, ["note", '"a, ""b""\nc"', "1", "2"])),
             "an unnamed index": "".join(f"{index or ''},{line}\n" for index, line in enumerate(lines)),
             "trailing separators": CLEAN.replace("\n", ",\n"),
             "a title": 'The id x y of each 5" mote\nExported,today\n\n' + CLEAN,
@@ -221,7 +222,8 @@ class Limits(ShoalTest):
         self.assert_limit({"scenario.toml": grid % 10**7}, {"scenario.toml": grid % (10**7 + 1)}, "limit of 10000000")
 
     def test_periods(self) -> None:
-        self.assert_limit({"scenario.toml": "duration = 134217728"}, {"scenario.toml": "duration = 134217729"}, "periods")
+        self.assert_limit({"scenario.toml": "duration = 134217728"}, {"scenario.toml": "duration = 134217729"},
+                          "periods")
 
     def test_columns(self) -> None:
         def table(columns: int) -> str:
