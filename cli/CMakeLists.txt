@@ -5,6 +5,7 @@ add_executable(shoal ${sources})
 set_target_properties(shoal PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_include_directories(shoal PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(shoal PRIVATE shoal::sim shoal::learn shoal::policy CLI11::CLI11 fmt::fmt)
+shoal_embed(shoal shoal::cli::report::webFiles report/web/*.js report/web/*.css report/web/*.html)
 
 # For `shoal node`. Asio is all headers.
 find_package(Threads REQUIRED)

@@ -12,5 +12,6 @@ int main(int argc, char** argv) {
   commands.push_back(policyShowCommand());
   commands.push_back(nodeCommand());
   commands.push_back(keygenCommand());
+  commands.push_back(plotCommand());
   return dispatch(commands, argc, argv);
 }
