@@ -117,7 +117,8 @@ Arena::Arena(const Experiment& experiment, const Setup& setup, const Monitor& mo
       holeOrigin_(experiment.holeOrigin),
       score_(experiment.score),
       source_{setup.program.string(),
-              io::readText(setup.program, lang::maxSourceBytes, "program", setup.programOrigin)} {
+              setup.programText ? *setup.programText
+                                : io::readText(setup.program, lang::maxSourceBytes, "program", setup.programOrigin)} {
   if (setup.scenes.empty()) throw Error("an experiment needs at least one scenario", {.file = experiment.name});
   recordInput("the hole", mixText(0, holeName_));
   recordInput("the score", mixText(std::bit_cast<std::uint64_t>(score_.from), score_.metric));
@@ -161,7 +162,8 @@ std::shared_ptr<vm::Decider> Arena::resolve(const Binding& binding, const vm::Pr
                                        fmt::format("the hole `{}`", binding.hole), "action", binding.origin);
     return std::make_shared<vm::FixedAction>(static_cast<std::uint32_t>(action));
   }
-  const std::string json = io::readText(binding.policy, maxPolicyBytes, "policy", binding.origin);
+  const std::string json =
+      binding.policyText ? *binding.policyText : io::readText(binding.policy, maxPolicyBytes, "policy", binding.origin);
   recordInput(what, mixFile(0, json));
   const Policy policy = parsePolicy(json, binding.policy.string());
   checkPolicy(policy, binding.policy.string(), program, hole, monitor);

@@ -55,24 +55,6 @@ void readExploration(const Setting& table, LearnerSettings& learner) {
   learner.hold = static_cast<LearnerSettings::Hold>(table.choiceOr("hold", holds));
 }
 
-/// Keys that the algorithm does not read are checked and let be, so that one file can serve several algorithms.
-LearnerSettings readLearner(const Setting& table, std::size_t scenes) {
-  table.allow({"algorithm", "episodes", "gamma", "alpha", "beta", "epsilon", "initial_value", "exploring_starts",
-               "decide", "hold", "population", "elite", "trials", "smoothing"});
-  LearnerSettings learner;
-  learner.algorithm = static_cast<Algorithm>(table.choiceOr("algorithm", algorithms));
-  learner.episodes = table.wholeOr("episodes", learner.episodes, 1, maxEpisodes);
-  learner.gamma = table.numOr("gamma", learner.gamma, Bound::Fraction);
-  learner.initialValue = table.numOr("initial_value", learner.initialValue);
-  readStepSizes(table, learner);
-  readExploration(table, learner);
-  learner.population = table.wholeOr("population", learner.population, 2, maxPopulation);
-  learner.elite = table.wholeOr("elite", std::max<std::size_t>(learner.population / 5, 1), 1, learner.population - 1);
-  learner.trials = table.wholeOr("trials", scenes, 1, maxEpisodes / learner.population);
-  learner.smoothing = table.numOr("smoothing", learner.smoothing, Bound::Fraction);
-  return learner;
-}
-
 /// Sets each value that `overrides` holds, however deep, and leaves the rest of `scenario` alone.
 void merge(const Setting& overrides, const std::string& prefix, Setting& scenario) {
   for (const Setting& entry : overrides.entries()) {
@@ -211,6 +193,24 @@ void readEvaluation(const Setting& settings, std::vector<Draft> drafts, Experime
 }
 
 }  // namespace
+
+/// Keys that the algorithm does not read are checked and let be, so that one file can serve several algorithms.
+LearnerSettings readLearner(const Setting& table, std::size_t scenes) {
+  table.allow({"algorithm", "episodes", "gamma", "alpha", "beta", "epsilon", "initial_value", "exploring_starts",
+               "decide", "hold", "population", "elite", "trials", "smoothing"});
+  LearnerSettings learner;
+  learner.algorithm = static_cast<Algorithm>(table.choiceOr("algorithm", algorithms));
+  learner.episodes = table.wholeOr("episodes", learner.episodes, 1, maxEpisodes);
+  learner.gamma = table.numOr("gamma", learner.gamma, Bound::Fraction);
+  learner.initialValue = table.numOr("initial_value", learner.initialValue);
+  readStepSizes(table, learner);
+  readExploration(table, learner);
+  learner.population = table.wholeOr("population", learner.population, 2, maxPopulation);
+  learner.elite = table.wholeOr("elite", std::max<std::size_t>(learner.population / 5, 1), 1, learner.population - 1);
+  learner.trials = table.wholeOr("trials", scenes, 1, maxEpisodes / learner.population);
+  learner.smoothing = table.numOr("smoothing", learner.smoothing, Bound::Fraction);
+  return learner;
+}
 
 std::string fullKey(std::string_view key) {
   const bool ofScenario = isAmong(key.substr(0, key.find_first_of(".= ")), scenarioKeys);

@@ -15,6 +15,9 @@ sim::Setting loadExperimentSettings(const std::filesystem::path& file, std::span
 /// Ignores `[sweep]`.
 Experiment readExperiment(const sim::Setting& settings, const std::string& name);
 
+/// From the keys of `[learner]`, for an experiment with this many scenarios.
+LearnerSettings readLearner(const sim::Setting& table, std::size_t scenes);
+
 /// Lets overrides and sweeps name a scenario's key as `shoal run` does: `network.loss` is `scenario.network.loss`.
 std::string fullKey(std::string_view key);
 

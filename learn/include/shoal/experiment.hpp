@@ -48,6 +48,7 @@ struct Binding {
   std::string action;
   std::filesystem::path policy;
   Location origin;
+  std::optional<std::string> policyText;  ///< If it is given, `policy` only names it.
 };
 
 /// A scenario of an experiment.
@@ -60,6 +61,7 @@ struct Scene {
 /// What is simulated. Episodes take the scenes in turn.
 struct Setup {
   std::filesystem::path program;
+  std::optional<std::string> programText;  ///< If it is given, `program` only names it.
   Location programOrigin;
   std::vector<Scene> scenes;
   std::vector<Binding> bindings;
