@@ -80,7 +80,8 @@ class LimitsTest(harness.ShoalTest):
         self.refuses("!" * 1024 + "true", "1,?024")
         self.gives("if (mid() > 0) 0 else " * 1000 + "1", 1)
         for start, repeated, end in [("", "-", "1"), ("", "x => ", "1"), ("", "if (true) 1 else ", "1"),
-                                     ("", "if (true) ", "()"), ("abs", "(1)", ""), ("[]", "[0]", ""), ("()", "._1", "")]:
+                                     ("", "if (true) ", "()"), ("abs", "(1)", ""), ("[]", "[0]", ""),
+                                     ("()", "._1", "")]:
             self.refuses(start + repeated * 100_000 + end, "1,?024")
         self.refuses(nested("(", "abs", "(1)" * 500 + ")", 200), "1,?024")
 
