@@ -10,6 +10,8 @@
 #include <utility>
 #include <vector>
 
+#include <shoal/sample.hpp>
+
 #include "sim/model.hpp"
 #include "vm/heap.hpp"
 
@@ -55,21 +57,6 @@ struct AppliedEvent {
   double time = 0;
   std::optional<std::size_t> index;  ///< In `Scenario::events`; nothing if it came from `Simulation::apply`.
   std::vector<DeviceId> devices;     ///< By rising id.
-};
-
-struct Sample {
-  struct Device {
-    DeviceId id = 0;
-    double x = 0;
-    double y = 0;
-    std::optional<Value> result;                         ///< Nothing if it has not fired.
-    std::vector<std::pair<std::string, Value>> outputs;  ///< Those that its last round reached.
-  };
-
-  double time = 0;
-  std::vector<Device> devices;  ///< The live ones, by rising id.
-  /// In the scenario's order. Over no devices a sum is 0, and the others are NaN.
-  std::vector<std::pair<std::string, double>> metrics;
 };
 
 struct Statistics {

@@ -203,7 +203,12 @@ class Session {
     mosquitto_property_add_int32(&properties, MQTT_PROP_MAXIMUM_PACKET_SIZE, maxPacketBytes);
     int status = mosquitto_connect_bind_v5(client_.get(), broker_.host.c_str(), broker_.port, keepAliveSeconds, nullptr,
                                            properties);
-    while (status == MOSQ_ERR_SUCCESS && cause_.empty()) status = mosquitto_loop(client_.get(), loopMilliseconds, 1);
+    // The keep-alive does not cover a TLS handshake that never ends.
+    const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(keepAliveSeconds);
+    while (status == MOSQ_ERR_SUCCESS && cause_.empty()) {
+      if (!connected_ && std::chrono::steady_clock::now() > deadline) noteCause("it does not answer");
+      status = mosquitto_loop(client_.get(), loopMilliseconds, 1);
+    }
     noteCause(describe(status));
     mosquitto_property_free_all(&properties);
     return cause_;
@@ -267,7 +272,7 @@ class Session {
   std::vector<std::vector<std::uint8_t>> queue_;
   std::size_t queuedBytes_ = 0;
   std::vector<std::string> notices_;
-  bool connected_ = false;
+  bool connected_ = false;  ///< Only the thread writes it, so the thread may read it unlocked.
   bool stopping_ = false;
   bool stopped_ = false;
 };

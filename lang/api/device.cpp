@@ -274,10 +274,8 @@ std::map<std::string, Value> Device::outputs() const {
 
 void Device::bind(std::string_view hole, std::string_view action) {
   const std::size_t index = lang::holeIndex(program(), hole);
-  const auto& actions = parts_->compiled.holes[index].actions;
-  const auto found = std::ranges::find(actions, action);
-  if (found == actions.end()) lang::failUnknown(fmt::format("the hole `{}` has no action", hole), action, actions);
-  idle().machine.bind(index, std::make_shared<vm::FixedAction>(static_cast<std::uint32_t>(found - actions.begin())));
+  idle().machine.bind(index,
+                      std::make_shared<vm::FixedAction>(lang::actionIndex(parts_->compiled.holes[index], action)));
 }
 
 void Device::bind(std::string_view hole, const Policy& policy) {

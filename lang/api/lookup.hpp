@@ -1,12 +1,15 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <map>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include <shoal/program.hpp>
+
+#include "vm/hole.hpp"
 
 namespace shoal::lang {
 
@@ -25,5 +28,8 @@ const T& lookUp(const std::map<std::string, T>& named, const std::string& what, 
 
 /// The index in `vm::Program::holes` of the hole that this name binds. Throws like `failUnknown`.
 std::size_t holeIndex(const Program& program, std::string_view name);
+
+/// The same for one of a hole's actions.
+std::uint32_t actionIndex(const vm::Hole& hole, std::string_view name);
 
 }  // namespace shoal::lang

@@ -94,4 +94,10 @@ std::size_t lang::holeIndex(const Program& program, std::string_view name) {
   return program.compiled()->findHole(name).value_or(0);
 }
 
+std::uint32_t lang::actionIndex(const vm::Hole& hole, std::string_view name) {
+  const auto found = std::ranges::find(hole.actions, name);
+  if (found == hole.actions.end()) failUnknown("the hole `" + hole.name + "` has no action", name, hole.actions);
+  return static_cast<std::uint32_t>(found - hole.actions.begin());
+}
+
 }  // namespace shoal

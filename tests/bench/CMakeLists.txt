@@ -8,3 +8,9 @@ set_source_files_properties(commands.cpp PROPERTIES COMPILE_DEFINITIONS
 # The hand-written side gets every advantage, even instructions that Shoal's portable build cannot use.
 file(GLOB twins *_twins.cpp)
 set_source_files_properties(${twins} PROPERTIES COMPILE_OPTIONS "-O3;-march=native")
+
+add_executable(shoal_embedding_bench EXCLUDE_FROM_ALL embedding.cpp measure.cpp)
+target_include_directories(shoal_embedding_bench PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(shoal_embedding_bench PRIVATE shoal::shoal fmt::fmt)
+target_compile_definitions(shoal_embedding_bench PRIVATE SHOAL_ROOT="${PROJECT_SOURCE_DIR}")
+set_target_properties(shoal_embedding_bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

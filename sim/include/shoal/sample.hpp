@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <shoal/value.hpp>
+
+namespace shoal::sim {
+
+/// A simulated network at one time.
+struct Sample {
+  struct Device {
+    DeviceId id = 0;
+    double x = 0;
+    double y = 0;
+    std::optional<Value> result;                         ///< Nothing if it has not fired.
+    std::vector<std::pair<std::string, Value>> outputs;  ///< Those that its last round reached.
+  };
+
+  double time = 0;
+  std::vector<Device> devices;  ///< The live ones, by rising id.
+  /// In the scenario's order. Over no devices a sum is 0, and the others are NaN.
+  std::vector<std::pair<std::string, double>> metrics;
+};
+
+}  // namespace shoal::sim

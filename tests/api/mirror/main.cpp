@@ -1,0 +1,196 @@
+// usage: shoal_mirror PROGRAM SCENARIO [HOLE=ACTION]...
+//
+// Runs a program in the simulator, and beside it on devices of the public API that exchange only bytes. The simulator
+// stands in for the world: it says when each device fires, what it senses, and which messages reach it. Every result
+// and output of every round must have the same bits. Then it does all that again, with each device replaced by a
+// restored snapshot of itself before each round.
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstdio>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include <shoal/shoal.hpp>
+#include <shoal/simulator.hpp>
+
+#include "sim/simulation.hpp"
+#include "vm/wire/message.hpp"
+
+namespace shoal {
+namespace {
+
+/// In periods. No two firing times in these small networks are closer.
+constexpr double instant = 1e-8;
+/// In periods. No device fires twice in so short a time.
+constexpr double glance = 0x1p-8;
+
+using Bindings = std::map<std::string, std::string>;
+
+bool sameBits(const Value& a, const Value& b) {
+  if (a != b) return false;
+  switch (a.kind()) {
+    case Type::Kind::Num:
+      return std::isnan(a.asNum()) ||
+             std::bit_cast<std::uint64_t>(a.asNum()) == std::bit_cast<std::uint64_t>(b.asNum());
+    case Type::Kind::Bool:
+    case Type::Kind::String: return true;
+    default: return std::ranges::equal(a.items(), b.items(), sameBits);
+  }
+}
+
+Value summary(const Value& result, const std::map<std::string, Value>& outputs) {
+  return Value::tuple({result, Value::map({outputs.begin(), outputs.end()})});
+}
+
+sim::Simulation simulate(const sim::Model& model, const Bindings& bindings) {
+  sim::Simulation simulation(model);
+  for (const auto& [name, action] : bindings) {
+    const std::size_t hole = model.program()->findHole(name).value();
+    const auto& actions = model.program()->holes[hole].actions;
+    simulation.bind(hole, std::make_shared<vm::FixedAction>(std::ranges::find(actions, action) - actions.begin()));
+  }
+  return simulation;
+}
+
+std::set<double> firingTimes(sim::Simulation simulation) {
+  const sim::Scenario& scenario = simulation.model().scenario();
+  std::set<double> times;
+  for (double time = 0; time < scenario.duration;) {
+    time = std::min(time + (glance * scenario.rounds.period), scenario.duration);
+    simulation.runUntil(time);
+    for (std::size_t i = 0; i < simulation.deviceCount(); ++i) {
+      if (simulation.device(i).record != nullptr) times.insert(simulation.device(i).firedAt);
+    }
+  }
+  return times;
+}
+
+class Mirror {
+ public:
+  Mirror(Program program, const sim::Model& model, Bindings bindings, bool throughSnapshots)
+      : program_(std::move(program)),
+        scenario_(model.scenario()),
+        bindings_(std::move(bindings)),
+        throughSnapshots_(throughSnapshots),
+        world_(simulate(model, bindings_)) {
+    for (std::size_t i = 0; i < world_.deviceCount(); ++i) devices_.push_back(boot(world_.device(i).id));
+  }
+
+  /// Returns how many rounds it compared.
+  std::uint64_t run() {
+    for (const double time : firingTimes(world_)) {
+      // What has arrived just before may be replaced by what is sent now, and what arrives now shows only just after.
+      const double margin = instant * scenario_.rounds.period;
+      if (time > 0) catchUp(time - margin, time);
+      catchUp(time + margin, time);
+      for (std::size_t i = 0; i < devices_.size(); ++i) {
+        const sim::DeviceState state = world_.device(i);
+        places_[{state.id, time}] = {state.x, state.y};
+        if (state.record != nullptr && state.firedAt == time) fire(i, state);
+      }
+    }
+    if (compared_ != world_.statistics().rounds) throw Error("the simulator ran rounds that the mirror missed");
+    return compared_;
+  }
+
+ private:
+  Device boot(DeviceId id) {
+    Device device(program_, id, {.seed = scenario_.seed, .retain = scenario_.rounds.retain, .epoch = ++boots_});
+    for (const auto& [hole, action] : bindings_) device.bind(hole, action);
+    return device;
+  }
+
+  void catchUp(double until, double sentBefore) {
+    world_.runUntil(until);
+    for (; events_ < world_.appliedEvents().size(); ++events_) {
+      const sim::AppliedEvent& applied = world_.appliedEvents()[events_];
+      if (!scenario_.events[applied.index.value()].alive) continue;
+      for (const DeviceId id : applied.devices) devices_[world_.find(id).value()] = boot(id);
+    }
+    for (std::size_t i = 0; i < devices_.size(); ++i) {
+      for (const sim::Retained& heard : world_.retained(i)) {
+        if (heard.sentAt < sentBefore) deliver(heard, devices_[i]);
+      }
+    }
+  }
+
+  /// A message comes again and again while it is retained, so the device must also know a replay.
+  void deliver(const sim::Retained& heard, Device& device) {
+    const sim::Point from = places_.at({heard.from, heard.sentAt});
+    const sim::Point to = places_.at({device.id(), heard.sentAt});
+    const Receipt receipt =
+        device.receive(sent_.at({heard.from, heard.sentAt}), heard.sentAt, {heard.range, from.x - to.x, from.y - to.y});
+    if (!receipt && receipt.dropped != Drop::Replayed) {
+      throw Error(std::string("a message was dropped as ") + toString(receipt.dropped.value()));
+    }
+  }
+
+  void fire(std::size_t index, const sim::DeviceState& state) {
+    Device& device = devices_[index];
+    device.setPosition(state.x, state.y);
+    for (const auto& [name, value] : world_.sensors(index)) {
+      if (program_.info().sensors.contains(name)) device.setSensor(name, value);
+    }
+    if (throughSnapshots_) {
+      const auto snapshot = device.snapshot();
+      device = boot(state.id);
+      device.restore(snapshot);
+    }
+    device.run(state.firedAt);
+    sent_[{state.id, state.firedAt}].assign(device.message().begin(), device.message().end());
+
+    const sim::Sample::Device truth = world_.sampleDevice(index);
+    const Value wanted = summary(truth.result.value(), {truth.outputs.begin(), truth.outputs.end()});
+    const Value found = summary(device.result(), device.outputs());
+    const std::string where = "device " + std::to_string(state.id) + " at time " + std::to_string(state.firedAt) +
+                              (throughSnapshots_ ? ", through snapshots" : "");
+    if (!sameBits(wanted, found))
+      throw Error(where + ": expected " + wanted.toString() + ", found " + found.toString());
+    if (device.message().size() != vm::messageSize(*world_.model().program(), state.record, state.id)) {
+      throw Error(where + ": the message does not have the size that the simulator gives");
+    }
+    ++compared_;
+  }
+
+  using Moment = std::pair<DeviceId, double>;
+
+  Program program_;
+  const sim::Scenario& scenario_;
+  Bindings bindings_;
+  bool throughSnapshots_;
+  sim::Simulation world_;
+  std::vector<Device> devices_;
+  std::map<Moment, std::vector<std::uint8_t>> sent_;
+  std::map<Moment, sim::Point> places_;
+  std::uint64_t boots_ = 0;
+  std::size_t events_ = 0;
+  std::uint64_t compared_ = 0;
+};
+
+void compare(const std::vector<std::string>& arguments) {
+  const sim::Scenario scenario = sim::loadScenario(arguments.at(2));
+  const sim::Model model(scenario,
+                         lang::compile(lang::readSource(arguments[1]), sim::compileOptions(scenario)).program);
+
+  const Program program = Program::compileFile(arguments[1], sim::optionsFor(scenario));
+
+  Bindings bindings;
+  for (std::size_t i = 3; i < arguments.size(); ++i) {
+    const std::size_t equals = arguments[i].find('=');
+    bindings[arguments[i].substr(0, equals)] = arguments[i].substr(equals + 1);
+  }
+  Mirror(program, model, bindings, false).run();
+  std::puts(std::to_string(Mirror(program, model, bindings, true).run()).c_str());
+}
+
+}  // namespace
+}  // namespace shoal
+
+int main(int argc, char** argv) try { shoal::compare({argv, argv + argc}); } catch (const std::exception& error) {
+  std::fputs(error.what(), stderr);
+  return 1;
+}

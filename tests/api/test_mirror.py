@@ -1,0 +1,73 @@
+"""Devices joined only by the public API and the wire format give the simulator's bits, with and without snapshots."""
+import re
+import subprocess
+from pathlib import Path
+
+import harness
+
+MIRROR = Path(harness.SHOAL).with_name("shoal_mirror")
+
+# With a period of 1 and a power of two of devices, the difference of two times is exact, so that a device's
+# `deltaTime()` and `nbrLag()` have the simulator's bits too.
+SCENARIO = """
+seed = 7
+duration = 14
+network = {{ layout = "grid", columns = 4, rows = 2, spacing = 1, jitter = 0.2, range = 1.6, {network} }}
+rounds = {{ schedule = "{schedule}", retain = 2 }}
+sensors = {{ source = false, name = "" }}
+events = [
+  {{ at = 0, devices = [0], set = {{ source = true, name = "zero" }} }},
+  {{ at = 4, devices = [1], alive = false }},
+  {{ at = 8, devices = [1], alive = true }},
+  {{ at = 9, devices = [3], move = [0.5, 0.5] }},
+]
+"""
+SCENARIOS = {
+    "lossy": SCENARIO.format(schedule="async", network="loss = 0.2, delay = 0.25"),
+    "sync": SCENARIO.format(schedule="sync", network="loss = 0"),
+}
+
+CONSTRUCTS = {
+    "device": '(mid(), time(), deltaTime(), position(), random(), sense("name"), sumHood(nbrVector()))',
+    "lags": "toMap((nbrLag(), nbrRange()))",
+    "nums": "toMap(nbr([-0, 0.1 * mid(), -mid(), infinity, -infinity, 0 / 0, pow(2, 53), -pow(2, 53), 1e300, 5e-324]))",
+    "nested": 'toMap(nbr(([(sense("name"), mid() > 2): [[], [random()]]], [(), ()], [(): ()], [], ())))',
+    "exchange": 'exchange((0, "", [])) { x => (toMap(x), (x._1 + nbrId(), toString(nbrId()), [nbrRange()])) }',
+    "field state": "toMap(rep((0, [])) { (n, seen) => (n + nbr(1), take([nbr(mid())] + seen, 2)) })",
+    "scopes": "if (random() < 0.7) alignedOn((mid() % 2, [-0 * mid()])) { sumHood(nbr(counter())) } else -counter()",
+    "recursion": "def deep(n) = if (n == 0) 0 else sumHood(nbr(counter())) + deep(n - 1)\ndeep(mid() % 4)",
+    "spawn": 'spawn(if (sense("source")) ["a", "b"] else []) { key => (counter(), mid() < 3) }',
+    "map": "map(range(0, mid() % 3 + 1), i => share(i) { x => maxHood(x) + mid() })",
+    "outputs": 'if (counter() % 2 == 0) output("even", [mid()])\noutput("name", sense("name"))',
+    "hole": 'hole pick() {\naction a = lastAction()\naction b = "b"\n}\npick()',
+}
+
+
+def library_examples() -> list[str]:
+    text = "".join(file.read_text(encoding="utf-8") for file in sorted((harness.ROOT / "stdlib").glob("*.agg")))
+    return [found.replace("///", "") for found in re.findall(r"^/// Example: (.*\n(?:///   .*\n)*)", text, re.M)]
+
+
+class MirrorTest(harness.ShoalTest):
+    def assert_mirrored(self, program: str) -> None:
+        self.write("program.agg", program)
+        for name, scenario in SCENARIOS.items():
+            with self.subTest(program=program, scenario=name):
+                self.write("scenario.toml", scenario)
+                done = subprocess.run([MIRROR, "program.agg", "scenario.toml"], cwd=self.folder, capture_output=True,
+                                      text=True, timeout=harness.TIMEOUT_SECONDS, check=False)
+                self.assertEqual((done.stderr, done.stdout), ("", f"{8 * 14 - 4}\n"))
+
+    def test_each_kind_of_place_and_value(self) -> None:
+        for program in CONSTRUCTS.values():
+            self.assert_mirrored(program)
+
+    def test_the_example_of_each_block_of_the_library(self) -> None:
+        examples = library_examples()
+        self.assertGreater(len(examples), 50)
+        for program in examples:
+            self.assert_mirrored(program)
+
+
+if __name__ == "__main__":
+    harness.main()

@@ -1,0 +1,39 @@
+"""Hosts build against an installed Shoal, even one that has been moved."""
+import harness
+from package.hosts import BUILD, DISTANCES, HostTest
+
+
+class InstallTest(HostTest):
+    def setUp(self) -> None:
+        super().setUp()
+        self.call("cmake", "--install", BUILD, "--prefix", self.folder / "first")
+        self.prefix = (self.folder / "first").rename(self.folder / "moved")
+
+    def test_the_examples(self) -> None:
+        self.assert_serves_the_examples(self.prefix)
+        guide = (harness.ROOT / "docs/embedding.md").read_text(encoding="utf-8")
+        self.assertIn((self.examples / "host.cpp").read_text(encoding="utf-8"), guide)
+
+    def test_pkg_config(self) -> None:
+        libraries = next(self.prefix.rglob("libshoal.so")).parent
+        flags = self.call("pkg-config", "--cflags", "--libs", "shoal", PKG_CONFIG_PATH=f"{libraries}/pkgconfig").split()
+        for compiler in ["cc -std=c99 -Wall -Wextra -pedantic -Werror embed/host.c", "c++ -std=c++20 embed/host.cpp"]:
+            self.call(*compiler.split(), *flags)
+            self.assertEqual(self.call("./a.out", LD_LIBRARY_PATH=str(libraries)), DISTANCES)
+
+    def test_a_c_host_needs_no_other_package(self) -> None:
+        project = self.project("find_package(shoal 0.1 REQUIRED COMPONENTS c)\nadd_executable(host ../embed/host.c)\n"
+                               "target_link_libraries(host shoal::c)", "C")
+        built = self.build(project, f"-DCMAKE_PREFIX_PATH={self.prefix}", "-DCMAKE_DISABLE_FIND_PACKAGE_fmt=ON")
+        self.assertEqual(self.call(built / "host"), DISTANCES)
+
+    def test_the_simulator_and_the_trainer_are_libraries(self) -> None:
+        project = self.project("find_package(shoal REQUIRED COMPONENTS sim learn)\n"
+                               f'add_executable(study "{harness.ROOT}/tests/package/study.cpp")\n'
+                               "target_link_libraries(study shoal::sim shoal::learn)")
+        built = self.build(project, f"-DCMAKE_PREFIX_PATH={self.prefix}")
+        self.assertEqual(self.call(built / "study", self.examples / "policy"), "follow: 17\npolicy: 61\n")
+
+
+if __name__ == "__main__":
+    harness.main()

@@ -1,0 +1,2 @@
+find_package(Threads REQUIRED)
+shoal_tests(threads shoal::shoal Threads::Threads)
