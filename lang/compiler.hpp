@@ -30,11 +30,16 @@ struct Options {
   std::vector<HostFunction> hostFunctions;
   Importer importer = importFromDisk;
   bool optimise = true;
+  /// Lets the last expression be a field or a function. The program's result is then `()`.
+  bool anyResult = false;
 };
 
 struct Compiled {
   std::shared_ptr<const vm::Program> program;
   std::vector<Diagnostic> warnings;
+  /// As diagnostics write it: `num`, `field of num`, `(num, field of bool)`, `function`.
+  std::string resultType;
+  std::vector<std::string> statementTypes;  ///< For each top-level statement of the main file; empty for an import.
 };
 
 /// Throws `shoal::Error` at the first fault.

@@ -42,7 +42,13 @@ class Heap {
   void clear(std::size_t allowanceBytes = unlimited);
   Mark mark() const { return {chunk_, top_}; }
   /// Forgets what was allocated since the mark.
-  void release(Mark mark);
+  void release(Mark mark) {
+    if (mark.chunk == chunk_) [[likely]] {
+      top_ = mark.top;
+    } else {
+      rewind(mark);
+    }
+  }
   std::size_t usedBytes() const;
 
   /// Uninitialised cells.
@@ -61,6 +67,8 @@ class Heap {
   Items makeItems(std::size_t cells, std::size_t spare = 0);
   Cell makeItems(std::span<const Cell> cells);
   Cell makeText(std::string_view text);
+  /// `start` followed by `size` more bytes of text, or cells. Repeated appends take constant time for each item.
+  Cell append(Cell start, const void* data, std::size_t size, bool isText);
   /// A copy that points into no other heap.
   Cell copy(Cell value) { return value.isObject() ? copyObject(*value.object()) : value; }
   /// The same for a row of cells, such as a record.
@@ -68,6 +76,7 @@ class Heap {
 
  private:
   void grow(std::size_t cells);
+  void rewind(Mark mark);
   void enter(Chunk* chunk, Cell* top);
   Cell copyObject(const Object& object);
 

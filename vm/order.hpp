@@ -15,18 +15,32 @@ enum class NanOrder : std::uint8_t {
   Unordered,  ///< For `==` and `<`.
 };
 
-std::partial_ordering compareObjects(Cell a, Cell b, NanOrder nan);
+/// Thrown when a `Meter` runs out.
+struct StepsExhausted {};
 
-inline std::partial_ordering compare(Cell a, Cell b, NanOrder nan = NanOrder::Last) {
+/// The steps that a round may still take.
+struct Meter {
+  std::uint64_t left = 0;
+
+  void charge(std::uint64_t steps) {
+    if (steps > left) [[unlikely]] throw StepsExhausted{};
+    left -= steps;
+  }
+};
+
+/// Collections can share their parts, so comparing small ones can be long work: `meter`, if given, bounds it.
+std::partial_ordering compareObjects(Cell a, Cell b, NanOrder nan, Meter* meter);
+
+inline std::partial_ordering compare(Cell a, Cell b, NanOrder nan = NanOrder::Last, Meter* meter = nullptr) {
   const auto order = a.num <=> b.num;
   // Objects are NaNs to the processor, so ordinary nums need no further test.
-  return order == std::partial_ordering::unordered ? compareObjects(a, b, nan) : order;
+  return order == std::partial_ordering::unordered ? compareObjects(a, b, nan, meter) : order;
 }
 
 /// Lexicographic, over two rows of `width` cells.
-inline std::partial_ordering compare(const Cell* a, const Cell* b, std::size_t width, NanOrder nan = NanOrder::Last) {
+inline std::partial_ordering compare(const Cell* a, const Cell* b, std::size_t width, NanOrder nan = NanOrder::Last, Meter* meter = nullptr) {
   for (std::size_t i = 0; i < width; ++i) {
-    if (const auto order = compare(a[i], b[i], nan); order != 0) return order;
+    if (const auto order = compare(a[i], b[i], nan, meter); order != 0) return order;
   }
   return std::partial_ordering::equivalent;
 }

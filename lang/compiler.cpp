@@ -1,0 +1,88 @@
+#include "lang/compiler.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "lang/codegen/codegen.hpp"
+#include "lang/ir/passes.hpp"
+#include "lang/names/library.hpp"
+#include "lang/specialise/specialise.hpp"
+#include "learn/policy/policy.hpp"
+#include "vm/convert.hpp"
+#include "vm/machine.hpp"
+
+namespace shoal::lang {
+namespace {
+
+vm::Program lower(Specialised& specialised, bool optimise) {
+  ir::Unit& unit = specialised.unit;
+  if (optimise) {
+    simplify(unit);
+    prune(unit);
+    sink(unit);
+  }
+  restrictFields(unit);
+  if (optimise) fuse(unit);
+  generate(std::move(unit), specialised.program);
+  return std::move(specialised.program);
+}
+
+void checkParamNames(const std::vector<const ast::Statement*>& params, const Options& options) {
+  std::vector<std::string> names;
+  names.reserve(params.size());
+  for (const ast::Statement* param : params) names.push_back(param->pattern.name);
+  for (const auto& [name, given] : options.params) {
+    if (std::ranges::count(names, name) > 0) continue;
+    const std::optional<std::string> nearest = nearestWord(name, names);
+    throw Error(fmt::format("the program has no param named `{}`", name), given.origin,
+                nearest ? fmt::format("did you mean `{}`?", *nearest) : fmt::format("declare it with `param {} = …`", name));
+  }
+}
+
+/// A param may be any constant expression, so a small program of their own computes them.
+ParamValues evaluateParams(const Modules& modules, const Options& options, const std::vector<const ast::Statement*>& params) {
+  if (params.empty()) return {};
+  Specialised specialised = specialiseParams(modules, options);
+  const auto program = std::make_shared<const vm::Program>(lower(specialised, false));
+  std::vector<vm::Cell> record(program->recordWidth());
+  vm::Heap heap;
+  vm::Machine(program).run({}, record.data(), heap);
+  const Value tuple = vm::load(&record[program->resultSlot], program->resultType);
+  ParamValues values;
+  for (std::size_t i = 0; i < params.size(); ++i) values[params[i]] = {tuple.items()[i], program->resultType.parts()[i]};
+  return values;
+}
+
+void bindShippedPolicies(vm::Program& program) {
+  for (vm::Hole& hole : program.holes) {
+    const std::string file = hole.name + ".json";
+    const auto policy = std::ranges::find(libraryPolicies(), file, &EmbeddedFile::name);
+    if (hole.inLibrary && policy != libraryPolicies().end()) hole.shipped = learn::loadPolicy(policy->text, hole, file);
+  }
+}
+
+}  // namespace
+
+Compiled compile(Source source, const Options& options) {
+  Surroundings surroundings{.importer = options.importer};
+  if (options.bareSensors) {
+    for (const auto& sensor : options.sensors) surroundings.ambient.push_back(sensor.first);
+  }
+  for (const HostFunction& host : options.hostFunctions) surroundings.hostFunctions.push_back(host.name);
+  Modules modules = loadModules(std::move(source), surroundings);
+
+  const std::vector<const ast::Statement*> params = findParams(modules);
+  checkParamNames(params, options);
+  const ParamValues values = evaluateParams(modules, options, params);
+  Specialised specialised = specialise(modules, options, values);
+  vm::Program program = lower(specialised, options.optimise);
+  for (const ast::Statement* param : params) program.params.push_back({param->pattern.name, values.at(param).first});
+  bindShippedPolicies(program);
+  modules.warnings.insert(modules.warnings.end(), specialised.warnings.begin(), specialised.warnings.end());
+  return {std::make_shared<const vm::Program>(std::move(program)), std::move(modules.warnings),
+          std::move(specialised.resultType), std::move(specialised.statementTypes)};
+}
+
+}  // namespace shoal::lang

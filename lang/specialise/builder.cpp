@@ -1,0 +1,242 @@
+#include "lang/specialise/builder.hpp"
+
+#include <algorithm>
+#include <iterator>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "vm/convert.hpp"
+
+namespace shoal::lang {
+namespace {
+
+using vm::Op;
+
+constexpr std::size_t maxSteps = 5'000'000;
+constexpr std::size_t maxTypeDepth = 32;
+constexpr std::size_t maxTypeComponents = 1024;
+
+bool isObject(const Type& type) { return type.kind() > Type::Kind::Bool; }
+
+}  // namespace
+
+bool Effects::add(const Effects& other) {
+  bool grew = false;
+  for (const auto kind : {&Effects::aggregate, &Effects::aligns, &Effects::acts, &Effects::readsField}) {
+    if (this->*kind != noSite || other.*kind == noSite) continue;
+    this->*kind = other.*kind;
+    grew = true;
+  }
+  return grew;
+}
+
+Builder::Builder(std::shared_ptr<const Sources> sources) : sites(std::make_shared<Sites>(std::move(sources))), layouts(1) {}
+
+void Builder::fail(Span where, std::string message, std::string label, std::string hint,
+                   std::vector<Diagnostic::Note> notes) {
+  span = where;
+  Diagnostic diagnostic = sites->at(site(), std::move(message));
+  diagnostic.label = std::move(label);
+  diagnostic.hint = std::move(hint);
+  diagnostic.notes.insert(diagnostic.notes.begin(), notes.begin(), notes.end());
+  throw Error(std::move(diagnostic));
+}
+
+Diagnostic::Note Builder::note(vm::SiteId site, std::string message) const {
+  return {std::move(message), sites->locate(innermost(site, {span.file, 0, std::numeric_limits<std::uint32_t>::max()}))};
+}
+
+Span Builder::innermost(vm::SiteId site, Span within) const {
+  for (; site != noSite; site = (*sites)[site].caller) {
+    if (encloses(within, (*sites)[site].span)) return (*sites)[site].span;
+  }
+  return span;
+}
+
+void Builder::charge(std::size_t steps) {
+  steps_ += steps;
+  if (steps_ <= maxSteps) return;
+  fail(span, "specialising the program takes more than the limit of 5,000,000 steps", {},
+       "every call is expanded where it stands, so calls that each make several calls multiply; use fold or recursion");
+}
+
+void Builder::checkSize(const Type& type) {
+  if (type.depth() > maxTypeDepth) {
+    fail(span, fmt::format("this value's type is nested deeper than the limit of {}", maxTypeDepth), {},
+         "a value that is put inside itself in each round or call has no type");
+  }
+  if (type.components() > maxTypeComponents) {
+    fail(span, "this value's type has more components than the limit of 1,024", {}, "use a list for many values");
+  }
+}
+
+Term Builder::constant(const Value& value, const Type& type) {
+  checkSize(type);
+  std::vector<vm::Cell> cells(type.width());
+  vm::store(value, type, cells.data(), unit.constants);
+  std::size_t next = 0;
+  return Term::assemble(type, [&] { return Leaf{unit.constant(cells[next++])}; });
+}
+
+Term Builder::fresh(const Term& shape) {
+  charge(shape.type().width());
+  return shape.mapLeaves([this](const Term& leaf) {
+    const Ref own = unit.add({.mayPoint = isObject(leaf.type())});
+    return Term(leaf.type(), {own, leaf.hasField() ? unit.fresh(true) : ir::none});
+  });
+}
+
+std::vector<Ref> Builder::refs(const Term& term) {
+  std::vector<Ref> refs;
+  for (const Leaf leaf : term.leaves()) {
+    refs.push_back(leaf.own);
+    if (leaf.isField()) refs.push_back(leaf.others);
+  }
+  return refs;
+}
+
+std::vector<Ref> Builder::refsAs(const Term& term, const Term& shape) {
+  const std::vector<Leaf> wanted = shape.leaves();
+  std::vector<Ref> refs;
+  std::size_t next = 0;
+  for (const Leaf leaf : term.isNever() ? std::vector<Leaf>(wanted.size(), {num(0)}) : term.leaves()) {
+    refs.push_back(leaf.own);
+    if (wanted[next++].isField()) refs.push_back(asField(leaf));
+  }
+  return refs;
+}
+
+void Builder::add(ir::Node node) {
+  charge(2 + node.operands.size() / 8);
+  node.site = site();
+  unit.body.nodes.push_back(std::move(node));
+}
+
+void Builder::effect(Op op, std::vector<Ref> operands, Immediates immediates) {
+  add({.op = op, .immediates = immediates, .operands = std::move(operands)});
+}
+
+Ref Builder::local(Op op, std::vector<Ref> operands, Immediates immediates) {
+  const Ref result = unit.fresh(false);
+  add({.op = op, .immediates = immediates, .results = {result}, .operands = std::move(operands)});
+  return result;
+}
+
+Ref Builder::field(Op op, std::vector<Ref> operands, Immediates immediates) {
+  const Ref result = unit.fresh(true);
+  add({.op = op, .immediates = immediates, .results = {result}, .operands = std::move(operands)});
+  return result;
+}
+
+namespace {
+
+std::vector<Ref> owns(std::span<const Leaf> leaves) {
+  std::vector<Ref> refs;
+  std::ranges::transform(leaves, std::back_inserter(refs), &Leaf::own);
+  return refs;
+}
+
+std::vector<Ref> entries(std::span<const Leaf> leaves) {
+  std::vector<Ref> refs;
+  std::ranges::transform(leaves, std::back_inserter(refs), &Leaf::entries);
+  return refs;
+}
+
+}  // namespace
+
+Leaf Builder::each(Op op, std::initializer_list<Leaf> operands, std::uint32_t immediate) {
+  Leaf result{local(op, owns(operands), {immediate})};
+  if (std::ranges::any_of(operands, &Leaf::isField)) result.others = field(op, entries(operands), {immediate});
+  return result;
+}
+
+std::vector<Leaf> Builder::each(const vm::Primitive& primitive, const std::vector<Leaf>& operands,
+                                std::size_t results) {
+  charge(unit.primitives.size() / 16);
+  const auto index = static_cast<std::uint32_t>(std::ranges::find(unit.primitives, primitive) - unit.primitives.begin());
+  if (index == unit.primitives.size()) unit.primitives.push_back(primitive);
+  const bool onFields = std::ranges::any_of(operands, &Leaf::isField);
+  std::vector<Leaf> leaves(results);
+  for (Leaf& leaf : leaves) leaf = {unit.fresh(false), onFields ? unit.fresh(true) : ir::none};
+  add({.op = Op::Primitive, .immediates = {index, onFields ? 1U : 0U}, .results = owns(leaves), .operands = owns(operands)});
+  if (onFields) {
+    add({.op = Op::PrimitiveEach, .immediates = {index}, .results = entries(leaves), .operands = entries(operands)});
+  }
+  return leaves;
+}
+
+Leaf Builder::each(vm::Primitive::Kind kind, const Type& type, const std::vector<Leaf>& operands) {
+  return each(vm::Primitive(kind, type), operands, 1)[0];
+}
+
+void Builder::store(const Term& value, std::uint32_t slot) {
+  value.mapLeaves([&](const Term& leaf) {
+    effect(isObject(leaf.type()) ? Op::StoreObject : Op::Store, {leaf.leaf().own}, {slot++});
+    return leaf;
+  });
+}
+
+std::uint32_t Builder::addPlace(vm::Place place, std::size_t width) {
+  place.slot = record.width;
+  place.site = site();
+  place.statement = statement;
+  record.width += static_cast<std::uint32_t>(width);
+  record.places.push_back(std::move(place));
+  return record.places.back().slot;
+}
+
+std::uint32_t Builder::addLayout(vm::RecordLayout layout) {
+  layout.width = std::max(layout.width, 1U);
+  layouts.push_back(std::move(layout));
+  return static_cast<std::uint32_t>(layouts.size() - 1);
+}
+
+Fragment Builder::build(const std::function<Term()>& body, std::optional<std::size_t> keyWidth) {
+  const Span at = span;
+  Fragment fragment{.record = {static_cast<std::uint32_t>(keyWidth.value_or(record.width))},
+                    .firstValue = static_cast<Ref>(unit.size())};
+  const auto exchange = [&] {
+    std::swap(fragment.region, unit.body);
+    std::swap(fragment.record, record);
+    std::swap(fragment.effects, effects);
+  };
+  exchange();
+  fragment.value = body();
+  exchange();
+  if (!keyWidth) record.width = fragment.record.width;
+  span = at;
+  return fragment;
+}
+
+Term Builder::splice(Fragment fragment) {
+  charge(fragment.region.nodes.size() / 32);
+  std::ranges::move(fragment.region.nodes, std::back_inserter(unit.body.nodes));
+  std::ranges::move(fragment.record.places, std::back_inserter(record.places));
+  effects.add(fragment.effects);
+  return std::move(fragment.value);
+}
+
+void Builder::extend(ir::Region& region, const std::function<void()>& body) {
+  std::swap(region, unit.body);
+  body();
+  std::swap(region, unit.body);
+}
+
+Fragment Builder::settle(const std::function<std::optional<Term>()>& attempt) {
+  const std::uint32_t width = record.width;
+  const std::size_t layoutCount = layouts.size();
+  while (true) {
+    bool held = false;
+    Fragment fragment = build([&] {
+      const std::optional<Term> value = attempt();
+      held = value.has_value();
+      return value.value_or(Term());
+    });
+    if (held) return fragment;
+    record.width = width;
+    layouts.resize(layoutCount);
+  }
+}
+
+}  // namespace shoal::lang

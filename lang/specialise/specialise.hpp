@@ -1,0 +1,33 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "lang/compiler.hpp"
+#include "lang/ir/ir.hpp"
+
+namespace shoal::lang {
+
+/// A checked program with every call expanded. `program` lacks only its code.
+struct Specialised {
+  ir::Unit unit;
+  vm::Program program;
+  std::vector<Diagnostic> warnings;
+  std::string resultType;
+  std::vector<std::string> statementTypes;
+};
+
+/// Every `param` of the program, in the order of its files.
+std::vector<const ast::Statement*> findParams(const Modules& modules);
+
+/// The program whose result is the tuple of the values of `findParams`, with the replacements in `options`.
+Specialised specialiseParams(const Modules& modules, const Options& options);
+
+using ParamValues = std::map<const ast::Statement*, std::pair<Value, Type>>;
+
+/// Evaluates the program over types. Throws `shoal::Error` at the first fault of type or alignment.
+Specialised specialise(const Modules& modules, const Options& options, const ParamValues& params);
+
+}  // namespace shoal::lang

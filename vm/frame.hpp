@@ -1,0 +1,105 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <new>
+#include <span>
+#include <vector>
+
+#include "vm/code.hpp"
+#include "vm/machine.hpp"
+
+namespace shoal::vm {
+
+/// The neighbourhood and the records at one point of the program.
+struct Scope {
+  std::size_t count = 0;
+  const Cell* const* records = nullptr;
+  const Cell* previous = nullptr;  ///< Null if the device was not here in its previous round.
+  Cell* next = nullptr;
+  const std::uint32_t* picks = nullptr;  ///< Each neighbour's index in `outer`; unused if the two have one count.
+  const Scope* outer = nullptr;
+  std::uint64_t place = 0;  ///< A hash of the keys that lead here, kept only while a hole is trained.
+  bool ownActive = true;    ///< False in an arm of an entry-by-entry `if` that the own entry did not take.
+};
+
+struct Activation;
+
+/// All that instructions work on, besides the registers.
+struct Frame {
+  Scope scope;
+  Heap arena;  ///< Fields, scopes and objects that die with the round.
+  Meter meter;
+  Cell* record = nullptr;
+  Heap* heap = nullptr;  ///< The next record's.
+  const Round* round = nullptr;
+  const Code* code = nullptr;
+  const Instruction* at = nullptr;  ///< The last instruction that could fail.
+  Activation* activation = nullptr;
+  std::size_t callDepth = 0;
+  std::array<std::uint64_t, 2> draws{};
+  std::uint64_t keysDroppedNow = 0;
+
+  std::vector<Register> registers;
+  Heap::Mark arenaStart{};
+  std::size_t allowance = 0;  ///< The bytes left beside the record's own cells.
+  std::uint64_t stepsAfterRoot = 0;
+  bool plainRounds = false;  ///< No limit can be passed outside the instructions, and nothing is learned.
+  std::vector<Cell> arguments;  ///< Room for the longest list of results and operands.
+  Heap survivors;
+  std::vector<std::shared_ptr<Decider>> deciders;
+  std::vector<Step> steps;
+  std::uint64_t droppedKeys = 0;
+  Limits limits;
+  std::shared_ptr<const Program> program;
+
+  /// Room for a field, in whole blocks.
+  Cell* makeField() { return arena.allocate((scope.count + fieldBlock - 1) / fieldBlock * fieldBlock); }
+
+  template <typename T>
+  T* makeArray(std::size_t count) {
+    static_assert(alignof(T) <= alignof(Cell));
+    return reinterpret_cast<T*>(arena.allocate((count * sizeof(T) + sizeof(Cell) - 1) / sizeof(Cell)));
+  }
+
+  template <typename T>
+  T* make(const T& value) {
+    return new (makeArray<T>(1)) T(value);
+  }
+
+  void charge(Cost cost) { meter.charge(cost.steps + cost.stepsPerBlock * (scope.count / fieldBlock)); }
+
+  std::span<const Listed> results(const Instruction* ip) const {
+    return {code->lists.data() + ip->words[0], ip->words[1]};
+  }
+  std::span<const Listed> operands(const Instruction* ip) const {
+    return {code->lists.data() + ip->words[0] + ip->words[1], ip->words[2]};
+  }
+  const Instruction* instruction(std::uint32_t index) const { return code->instructions.data() + index; }
+};
+
+/// Each handler ends by jumping to the next, so that the processor predicts every such jump on its own.
+inline const Instruction* proceed(const Instruction* ip, Register* r, Frame& f) { return ip[1].handler(ip + 1, r, f); }
+
+/// A handler for work whose local objects would otherwise prevent the tail call.
+template <void (*Work)(const Instruction*, Register*, Frame&)>
+const Instruction* thenProceed(const Instruction* ip, Register* r, Frame& f) {
+  Work(ip, r, f);
+  return proceed(ip, r, f);
+}
+
+/// The entry of a listed operand for one neighbour.
+inline Cell entry(const Register* r, Listed operand, std::size_t neighbour) {
+  return operand.isField ? r[operand.index].field[neighbour] : r[operand.index].cell;
+}
+
+// Each file in `vm/ops` gives the handlers of its own instructions, and null for the others.
+Handler entrywiseHandler(const Detail& detail);
+Handler reductionHandler(const Detail& detail, const Instruction& instruction);
+Handler recordHandler(const Detail& detail);
+Handler scopeHandler(const Detail& detail);
+Handler holeHandler(const Detail& detail);
+Handler controlHandler(const Detail& detail);
+
+}  // namespace shoal::vm

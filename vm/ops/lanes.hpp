@@ -1,0 +1,88 @@
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <cstring>
+
+#include "vm/frame.hpp"
+
+// Operands read two entries at a time. Selecting with masks keeps branches on data out of the loops over fields.
+namespace shoal::vm {
+
+using Pair = double __attribute__((vector_size(16)));
+using Mask = std::int64_t __attribute__((vector_size(16)));
+
+inline Pair both(double value) { return Pair{value, value}; }
+inline Mask bits(Pair pair) { return std::bit_cast<Mask>(pair); }
+inline Pair nums(Mask mask) { return std::bit_cast<Pair>(mask); }
+inline Pair truth(Mask mask) { return nums(mask & bits(both(1))); }
+inline Pair choose(Mask mask, Pair a, Pair b) { return nums((mask & bits(a)) | (~mask & bits(b))); }
+inline Mask isNan(Pair a) { return a != a; }  // NOLINT(misc-redundant-expression)
+inline void put(Cell* to, Pair pair) { std::memcpy(static_cast<void*>(to), &pair, sizeof pair); }
+
+template <Mode>
+class Operand;
+
+template <>
+class Operand<Mode::Local> {
+ public:
+  Operand(std::uint32_t word, const Register* r, const Frame& /*f*/) : value_(r[word].cell) {}
+  Cell one(std::size_t /*i*/) const { return value_; }
+  Pair two(std::size_t /*i*/) const { return both(value_.num); }
+  Pair twoWithin(std::size_t i) const { return two(i); }
+
+ private:
+  Cell value_;
+};
+
+template <>
+class Operand<Mode::Field> {
+ public:
+  Operand(std::uint32_t word, const Register* r, const Frame& f) : cells_(r[word].field), last_(f.scope.count - 1) {}
+  Cell one(std::size_t i) const { return cells_[i]; }
+  /// May read the padding.
+  Pair two(std::size_t i) const {
+    Pair pair;
+    std::memcpy(&pair, cells_ + i, sizeof pair);
+    return pair;
+  }
+  /// Repeats the last entry in place of the padding.
+  Pair twoWithin(std::size_t i) const { return Pair{one(std::min(i, last_)).num, one(std::min(i + 1, last_)).num}; }
+
+ private:
+  const Cell* cells_;
+  std::size_t last_;
+};
+
+template <>
+class Operand<Mode::Message> {
+ public:
+  Operand(std::uint32_t word, const Register* /*r*/, const Frame& f)
+      : records_(f.scope.records), slot_(word), last_(f.scope.count - 1) {}
+  Cell one(std::size_t i) const { return records_[i][slot_]; }
+  Pair two(std::size_t i) const { return twoWithin(i); }
+  Pair twoWithin(std::size_t i) const { return Pair{one(std::min(i, last_)).num, one(std::min(i + 1, last_)).num}; }
+
+ private:
+  const Cell* const* records_;
+  std::size_t slot_;
+  std::size_t last_;
+};
+
+/// `Family::run<modes…>` for the modes of an instruction's first `Count` operands.
+template <typename Family, std::size_t Count, bool Messages = true, Mode... Chosen>
+Handler forModes(const Detail& detail) {
+  if constexpr (sizeof...(Chosen) == Count) {
+    return &Family::template run<Chosen...>;
+  } else {
+    const Mode mode = detail.modes[sizeof...(Chosen)];
+    if constexpr (Messages) {
+      if (mode == Mode::Message) return forModes<Family, Count, Messages, Chosen..., Mode::Message>(detail);
+    }
+    if (mode == Mode::Field) return forModes<Family, Count, Messages, Chosen..., Mode::Field>(detail);
+    return forModes<Family, Count, Messages, Chosen..., Mode::Local>(detail);
+  }
+}
+
+}  // namespace shoal::vm

@@ -1,0 +1,320 @@
+#include "vm/primitive.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <exception>
+#include <limits>
+#include <numeric>
+#include <utility>
+#include <vector>
+
+#include <fmt/core.h>
+
+#include <shoal/diagnostic.hpp>
+
+#include "vm/convert.hpp"
+#include "vm/literal.hpp"
+
+namespace shoal::vm {
+namespace {
+
+using Cells = std::span<const Cell>;
+using Kind = Primitive::Kind;
+
+/// Copying is far quicker than running an instruction.
+constexpr std::size_t cellsPerStep = 8;
+
+/// One call of a primitive.
+class Call {
+ public:
+  Call(const Primitive& primitive, Cells arguments, Heap& heap, Meter& meter)
+      : primitive_(primitive), arguments_(arguments), stride_(primitive.stride), heap_(heap), meter_(meter) {}
+
+  Cell makeList() { return copyOf(arguments_); }
+  Cell append() { return appended(arguments_[0], arguments_.subspan(1)); }
+
+  Cell join() {
+    if (!arguments_[0].isObject()) return arguments_[1];
+    if (primitive_.type.kind() != Type::Kind::String) return appended(arguments_[0], arguments_[1].items());
+    const std::string_view text = arguments_[1].text();
+    return appended(arguments_[0], text.data(), text.size(), true);
+  }
+
+  Cell compareTwo() const {
+    const auto order = compare(arguments_[0], arguments_[1], primitive_.order, &meter_);
+    if (order == std::partial_ordering::unordered) return {std::numeric_limits<double>::quiet_NaN()};
+    return {Cell::of(order > 0).num - Cell::of(order < 0).num};
+  }
+
+  Cell find() const {
+    if (primitive_.type.kind() == Type::Kind::Map) {
+      const auto [position, found] = locate();
+      return {found ? static_cast<double>(position) : -1};
+    }
+    const double index = arguments_[1].num;
+    const double position = index * static_cast<double>(stride_);
+    return {index >= 0 && position < static_cast<double>(items().size()) && index == std::floor(index) ? position : -1};
+  }
+
+  Cell demand() {
+    const Cell position = find();
+    if (position.num >= 0) return position;
+    if (primitive_.type.kind() == Type::Kind::Map) {
+      constexpr std::size_t shown = 80;
+      const std::string key = toValue(arguments_.subspan(1), primitive_.type.parts()[0]).toString();
+      throw Failure{fmt::format("the map has no key {}", key.size() > shown ? key.substr(0, shown) + "…" : key),
+                    "get(map, key, orElse) never fails"};
+    }
+    throw Failure{
+        fmt::format("the list has no index {}: its size is {}", numLiteral(arguments_[1].num), items().size() / stride_),
+        "indexes are whole and start at 0; get(list, index, orElse) never fails"};
+  }
+
+  Cell search() const {
+    const Cells cells = items();
+    meter_.charge(cells.size() / cellsPerStep);
+    for (std::size_t at = 0; at < cells.size(); at += stride_) {
+      if (order(&cells[at], arguments_.data() + 1, arguments_.size() - 1) == 0) return {static_cast<double>(at)};
+    }
+    return {-1};
+  }
+
+  Cell put() {
+    const auto [position, found] = locate();
+    if (position == items().size()) return append();
+    return spliced(position, found ? stride_ : 0, arguments_.subspan(1));
+  }
+
+  Cell remove() {
+    const auto [position, found] = locate();
+    return found ? spliced(position, stride_, {}) : arguments_[0];
+  }
+
+  /// The list of `width` cells from `offset` in each entry.
+  Cell column(std::size_t offset, std::size_t width) {
+    const Cells cells = items();
+    const std::size_t step = std::max<std::size_t>(width, 1);
+    const Heap::Items result = make(cells.size() / stride_ * step);
+    Cell* to = result.cells;
+    for (std::size_t at = 0; at < cells.size(); at += stride_, to += step) {
+      *to = {};
+      for (std::size_t k = 0; k < width; ++k) to[k] = cells[at + offset + k];
+    }
+    return result.value;
+  }
+
+  Cell range() {
+    const double from = arguments_[0].num;
+    const double to = arguments_[1].num;
+    if (!(from < to)) return {};
+    const double length = std::ceil(to - from);
+    if (!(length < static_cast<double>(std::numeric_limits<std::uint32_t>::max()))) throw HeapExhausted{};
+    auto size = static_cast<std::size_t>(length);
+    if (from + static_cast<double>(size - 1) >= to) --size;
+    const Heap::Items result = make(size);
+    for (std::size_t i = 0; i < size; ++i) result.cells[i] = {from + static_cast<double>(i)};
+    return result.value;
+  }
+
+  Cell take() { return slice(items().first(clampedCells())); }
+  Cell drop() { return slice(items().subspan(clampedCells())); }
+
+  Cell sort() {
+    if (stride_ > 1) return sortedRows(items(), stride_, false);
+    const Cells cells = items();
+    const auto before = [this](Cell a, Cell b) { return compare(a, b, NanOrder::Last, &meter_) < 0; };
+    meter_.charge(cells.size());
+    if (std::ranges::is_sorted(cells, before)) return arguments_[0];
+    const Heap::Items result = make(cells.size());
+    const auto secondRun = std::ranges::is_sorted_until(cells, before);
+    if (std::is_sorted(secondRun, cells.end(), before)) {
+      // Two sorted lists, joined, are how sets are united.
+      std::merge(cells.begin(), secondRun, secondRun, cells.end(), result.cells, before);
+    } else {
+      chargeSorting(cells.size());
+      std::ranges::copy(cells, result.cells);
+      std::sort(result.cells, result.cells + cells.size(), before);
+    }
+    return result.value;
+  }
+
+  Cell makeMap() { return sortedRows(arguments_, primitive_.keyWidth, true); }
+  Cell toString() { return heap_.makeText(toValue(arguments_, primitive_.type).toString()); }
+
+  void callHost(Cell* results) {
+    const HostFunction& host = *primitive_.host;
+    std::vector<Value> values;
+    Cells rest = arguments_;
+    for (const Type& parameter : host.parameters) {
+      values.push_back(toValue(rest, parameter));
+      rest = rest.subspan(parameter.width());
+    }
+    Value result;
+    try {
+      result = host.call(values);
+    } catch (const Error& error) {
+      throw Failure{fmt::format("the host function `{}` failed: {}", host.name, error.diagnostic().message)};
+    } catch (const std::exception& error) {
+      throw Failure{fmt::format("the host function `{}` failed: {}", host.name, error.what())};
+    }
+    const std::optional<Type> type = result.type();
+    if (!type || shoal::join(*type, host.result) != host.result) {
+      throw Failure{fmt::format("the host function `{}` must return {}, but returned {}", host.name,
+                                host.result.toString(), type ? type->toString() : "a collection of mixed types")};
+    }
+    store(result, host.result, results, heap_);
+  }
+
+ private:
+  Cells items() const { return arguments_[0].items(); }
+
+  std::partial_ordering order(const Cell* a, const Cell* b, std::size_t width) const {
+    return compare(a, b, width, NanOrder::Last, &meter_);
+  }
+
+  Heap::Items make(std::size_t cells) {
+    const Heap::Items result = heap_.makeItems(cells);
+    meter_.charge(cells / cellsPerStep);
+    return result;
+  }
+
+  Cell copyOf(Cells cells) {
+    const Heap::Items result = make(cells.size());
+    std::ranges::copy(cells, result.cells);
+    return result.value;
+  }
+
+  Cell slice(Cells cells) { return cells.size() == items().size() ? arguments_[0] : copyOf(cells); }
+
+  Cell appended(Cell start, Cells cells) { return appended(start, cells.data(), cells.size(), false); }
+
+  Cell appended(Cell start, const void* data, std::size_t size, bool isText) {
+    const bool copies = start.isObject() && start.object()->spare < size;
+    meter_.charge((size + (copies ? start.object()->size : 0)) / cellsPerStep / (isText ? sizeof(Cell) : 1));
+    return heap_.append(start, data, size, isText);
+  }
+
+  /// The collection with `removed` cells at `position` replaced by `inserted`.
+  Cell spliced(std::size_t position, std::size_t removed, Cells inserted) {
+    const Cells cells = items();
+    const Heap::Items result = make(cells.size() - removed + inserted.size());
+    Cell* to = std::ranges::copy(cells.first(position), result.cells).out;
+    std::ranges::copy(cells.subspan(position + removed), std::ranges::copy(inserted, to).out);
+    return result.value;
+  }
+
+  /// Where the key in the arguments is, or belongs, among the map's cells.
+  std::pair<std::size_t, bool> locate() const {
+    const Cells cells = items();
+    std::size_t low = 0;
+    std::size_t high = cells.size() / stride_;
+    while (low < high) {
+      const std::size_t middle = (low + high) / 2;
+      const auto side = order(&cells[middle * stride_], arguments_.data() + 1, primitive_.keyWidth);
+      if (side == 0) return {middle * stride_, true};
+      if (side < 0) {
+        low = middle + 1;
+      } else {
+        high = middle;
+      }
+    }
+    return {low * stride_, false};
+  }
+
+  std::size_t clampedCells() const {
+    const double count = arguments_[1].num;
+    const std::size_t size = items().size() / stride_;
+    return count > 0 ? static_cast<std::size_t>(std::min(count, static_cast<double>(size))) * stride_ : 0;
+  }
+
+  void chargeSorting(std::size_t count) { meter_.charge(count * std::bit_width(count) / 2); }
+
+  /// The rows of `cells` by their first `width` cells. With `unique`, the last of equal rows stays.
+  Cell sortedRows(Cells cells, std::size_t width, bool unique) {
+    const std::size_t count = cells.size() / stride_;
+    chargeSorting(count);
+    const Heap::Items result = make(cells.size());
+    auto* rows = reinterpret_cast<const Cell**>(heap_.allocate(count));
+    for (std::size_t i = 0; i < count; ++i) rows[i] = &cells[i * stride_];
+    std::sort(rows, rows + count, [&](const Cell* a, const Cell* b) {
+      const auto side = order(a, b, width);
+      return side != 0 ? side < 0 : a < b;
+    });
+    Cell* to = result.cells;
+    for (std::size_t i = 0; i < count; ++i) {
+      if (unique && i + 1 < count && order(rows[i], rows[i + 1], width) == 0) continue;
+      to = std::copy_n(rows[i], stride_, to);
+    }
+    if (count > 0) result.value.object()->size = static_cast<std::uint32_t>(to - result.cells);
+    return result.value;
+  }
+
+  /// A `Value` is large and lives outside the device's memory, so its size is charged first.
+  void chargeValue(Cells cells) {
+    constexpr std::size_t stepsPerValue = 16;
+    meter_.charge(cells.size() * stepsPerValue);
+    for (const Cell cell : cells) {
+      if (!cell.isObject()) continue;
+      if (cell.object()->isText != 0) {
+        meter_.charge(cell.text().size());
+      } else {
+        chargeValue(cell.items());
+      }
+    }
+  }
+
+  Value toValue(Cells cells, const Type& type) {
+    chargeValue(cells.first(type.width()));
+    return load(cells.data(), type);
+  }
+
+  const Primitive& primitive_;
+  Cells arguments_;
+  std::size_t stride_;
+  Heap& heap_;
+  Meter& meter_;
+};
+
+}  // namespace
+
+Primitive::Primitive(Kind kind, Type type) : kind(kind), type(std::move(type)) {
+  if (this->type.kind() != Type::Kind::List && this->type.kind() != Type::Kind::Map) return;
+  stride = static_cast<std::uint32_t>(vm::stride(this->type));
+  keyWidth = static_cast<std::uint32_t>(this->type.parts()[0].width());
+}
+
+std::string_view Primitive::name() const {
+  constexpr auto names = std::to_array<std::string_view>({"makeList", "makeMap", "append", "join", "compare", "find",
+                                                          "demand", "search", "put", "remove", "keys", "values",
+                                                          "range", "take", "drop", "sort", "toString"});
+  return kind == Kind::Host ? std::string_view(host->name) : names.at(static_cast<std::size_t>(kind));
+}
+
+void Primitive::run(std::span<const Cell> arguments, Cell* results, Heap& heap, Meter& meter) const {
+  Call call(*this, arguments, heap, meter);
+  // clang-format off
+  switch (kind) {
+    case Kind::MakeList: *results = call.makeList(); break;
+    case Kind::MakeMap: *results = call.makeMap(); break;
+    case Kind::Append: *results = call.append(); break;
+    case Kind::Join: *results = call.join(); break;
+    case Kind::Compare: *results = call.compareTwo(); break;
+    case Kind::Find: *results = call.find(); break;
+    case Kind::Demand: *results = call.demand(); break;
+    case Kind::Search: *results = call.search(); break;
+    case Kind::Put: *results = call.put(); break;
+    case Kind::Remove: *results = call.remove(); break;
+    case Kind::Keys: *results = call.column(0, keyWidth); break;
+    case Kind::Values: *results = call.column(keyWidth, type.parts()[1].width()); break;
+    case Kind::Range: *results = call.range(); break;
+    case Kind::Take: *results = call.take(); break;
+    case Kind::Drop: *results = call.drop(); break;
+    case Kind::Sort: *results = call.sort(); break;
+    case Kind::ToString: *results = call.toString(); break;
+    case Kind::Host: call.callHost(results); break;
+  }
+  // clang-format on
+}
+
+}  // namespace shoal::vm

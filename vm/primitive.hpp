@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include <shoal/host_function.hpp>
+
+#include "vm/heap.hpp"
+#include "vm/order.hpp"
+
+namespace shoal::vm {
+
+/// Thrown by an instruction that fails. The machine adds the place.
+struct Failure {
+  std::string message;
+  std::string hint;
+};
+
+/// A built-in over strings or collections, or a host function, fitted to the types of one call.
+struct Primitive {
+  enum class Kind : std::uint8_t {
+    MakeList,  ///< cells…
+    MakeMap,   ///< cells…
+    Append,    ///< collection, cells…
+    Join,      ///< a, b
+    Compare,   ///< a, b: -1, 0, 1, or NaN if they are unordered
+    Find,      ///< collection, key…: the position of that index or key among the cells, or -1
+    Demand,    ///< Like `Find`, but fails where that gives -1.
+    Search,    ///< list, element…: its position, or -1
+    Put,       ///< map, key…, value…
+    Remove,    ///< map, key…
+    Keys,
+    Values,
+    Range,
+    Take,
+    Drop,
+    Sort,
+    ToString,
+    Host,
+  };
+
+  Kind kind = Kind::MakeList;
+  Type type;  ///< Of the collection, or of `ToString`'s argument.
+  std::uint32_t stride = 1;
+  std::uint32_t keyWidth = 0;
+  NanOrder order = NanOrder::Last;
+  std::shared_ptr<const HostFunction> host;
+
+  Primitive(Kind kind, Type type);
+  std::string_view name() const;
+  bool operator==(const Primitive&) const = default;
+  /// Whether it can do more than give a value, short of reaching a limit.
+  bool hasEffect() const { return kind == Kind::Demand || kind == Kind::Range || kind == Kind::Host; }
+  bool onlyLooks() const { return kind >= Kind::Compare && kind <= Kind::Search; }
+
+  void run(std::span<const Cell> arguments, Cell* results, Heap& heap, Meter& meter) const;
+};
+
+}  // namespace shoal::vm
