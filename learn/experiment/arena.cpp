@@ -135,7 +135,9 @@ void Arena::addStage(const Scene& scene, const Setup& setup, const Monitor& moni
     programDigest = mixFile(programDigest, imported.text);
     return imported;
   };
-  const auto [program, warnings] = lang::compile(source_, options);
+  const lang::Compiled compiled = lang::compile(source_, options);
+  const auto& program = compiled.program;
+  const auto& warnings = compiled.warnings;
   for (const Diagnostic& warning : warnings) monitor.warn(warning);
   recordInput("the program", programDigest);
   recordInput(fmt::format("scenario {} (`{}`)", stages_.size() + 1, scene.name), digestOf(scene));
