@@ -36,13 +36,15 @@ void checkParamNames(const std::vector<const ast::Statement*>& params, const Opt
   for (const auto& [name, given] : options.params) {
     if (std::ranges::count(names, name) > 0) continue;
     const std::optional<std::string> nearest = nearestWord(name, names);
-    throw Error(fmt::format("the program has no param named `{}`", name), given.origin,
-                nearest ? fmt::format("did you mean `{}`?", *nearest) : fmt::format("declare it with `param {} = …`", name));
+    throw Error(
+        fmt::format("the program has no param named `{}`", name), given.origin,
+        nearest ? fmt::format("did you mean `{}`?", *nearest) : fmt::format("declare it with `param {} = …`", name));
   }
 }
 
 /// A param may be any constant expression, so a small program of their own computes them.
-ParamValues evaluateParams(const Modules& modules, const Options& options, const std::vector<const ast::Statement*>& params) {
+ParamValues evaluateParams(const Modules& modules, const Options& options,
+                           const std::vector<const ast::Statement*>& params) {
   if (params.empty()) return {};
   Specialised specialised = specialiseParams(modules, options);
   const auto program = std::make_shared<const vm::Program>(lower(specialised, false));
@@ -51,7 +53,8 @@ ParamValues evaluateParams(const Modules& modules, const Options& options, const
   vm::Machine(program).run({}, record.data(), heap);
   const Value tuple = vm::load(&record[program->resultSlot], program->resultType);
   ParamValues values;
-  for (std::size_t i = 0; i < params.size(); ++i) values[params[i]] = {tuple.items()[i], program->resultType.parts()[i]};
+  for (std::size_t i = 0; i < params.size(); ++i)
+    values[params[i]] = {tuple.items()[i], program->resultType.parts()[i]};
   return values;
 }
 

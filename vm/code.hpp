@@ -77,7 +77,7 @@ struct Code {
   Heap constants;
   Cost cost;
   std::size_t longestList = 0;  ///< Of results and operands together.
-  bool clearsRecord = false;  ///< Not every round writes every cell.
+  bool clearsRecord = false;    ///< Not every round writes every cell.
 
   /// Gives each instruction its handler.
   void link();

@@ -69,24 +69,13 @@ Cell storeCollection(const Value& value, const Type& type, Heap& heap) {
 
 void store(const Value& value, const Type& type, Cell* cells, Heap& heap) {
   switch (type.kind()) {
-    case Kind::Never:
-      break;
-    case Kind::Num:
-      *cells = Cell::checked(value.asNum());
-      break;
-    case Kind::Bool:
-      *cells = Cell::of(value.asBool());
-      break;
-    case Kind::String:
-      *cells = heap.makeText(value.asString());
-      break;
-    case Kind::Tuple:
-      storeParts(value, type, cells, heap);
-      break;
+    case Kind::Never: break;
+    case Kind::Num: *cells = Cell::checked(value.asNum()); break;
+    case Kind::Bool: *cells = Cell::of(value.asBool()); break;
+    case Kind::String: *cells = heap.makeText(value.asString()); break;
+    case Kind::Tuple: storeParts(value, type, cells, heap); break;
     case Kind::List:
-    case Kind::Map:
-      *cells = storeCollection(value, type, heap);
-      break;
+    case Kind::Map: *cells = storeCollection(value, type, heap); break;
   }
 }
 

@@ -45,7 +45,7 @@ struct Frame {
   Heap::Mark arenaStart{};
   std::size_t allowance = 0;  ///< The bytes left beside the record's own cells.
   std::uint64_t stepsAfterRoot = 0;
-  bool plainRounds = false;  ///< No limit can be passed outside the instructions, and nothing is learned.
+  bool plainRounds = false;     ///< No limit can be passed outside the instructions, and nothing is learned.
   std::vector<Cell> arguments;  ///< Room for the longest list of results and operands.
   Heap survivors;
   std::vector<std::shared_ptr<Decider>> deciders;

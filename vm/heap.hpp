@@ -53,7 +53,8 @@ class Heap {
 
   /// Uninitialised cells.
   Cell* allocate(std::size_t cells) {
-    if (cells > static_cast<std::size_t>(end_ - top_)) [[unlikely]] grow(cells);
+    if (cells > static_cast<std::size_t>(end_ - top_)) [[unlikely]]
+      grow(cells);
     Cell* start = top_;
     top_ += cells;
     return start;

@@ -82,9 +82,9 @@ void execute(Frame& f) {
   if (kept + f.arena.usedBytes() > f.allowance) throw HeapExhausted{};
   if (messageBound(recordBytes(f) + kept) > f.limits.messageBytes) {
     if (const std::size_t size = messageSize(*f.program, f.record); size > f.limits.messageBytes) {
-      throw Failure{fmt::format("the message takes {} bytes, more than the limit of {}", size,
-                                inBytes(f.limits.messageBytes)),
-                    "send less through nbr, share, exchange and spawn"};
+      throw Failure{
+          fmt::format("the message takes {} bytes, more than the limit of {}", size, inBytes(f.limits.messageBytes)),
+          "send less through nbr, share, exchange and spawn"};
     }
   }
   f.droppedKeys += f.keysDroppedNow;

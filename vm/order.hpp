@@ -23,7 +23,8 @@ struct Meter {
   std::uint64_t left = 0;
 
   void charge(std::uint64_t steps) {
-    if (steps > left) [[unlikely]] throw StepsExhausted{};
+    if (steps > left) [[unlikely]]
+      throw StepsExhausted{};
     left -= steps;
   }
 };
@@ -38,7 +39,8 @@ inline std::partial_ordering compare(Cell a, Cell b, NanOrder nan = NanOrder::La
 }
 
 /// Lexicographic, over two rows of `width` cells.
-inline std::partial_ordering compare(const Cell* a, const Cell* b, std::size_t width, NanOrder nan = NanOrder::Last, Meter* meter = nullptr) {
+inline std::partial_ordering compare(const Cell* a, const Cell* b, std::size_t width, NanOrder nan = NanOrder::Last,
+                                     Meter* meter = nullptr) {
   for (std::size_t i = 0; i < width; ++i) {
     if (const auto order = compare(a[i], b[i], nan, meter); order != 0) return order;
   }

@@ -66,9 +66,9 @@ class Call {
       throw Failure{fmt::format("the map has no key {}", key.size() > shown ? key.substr(0, shown) + "…" : key),
                     "get(map, key, orElse) never fails"};
     }
-    throw Failure{
-        fmt::format("the list has no index {}: its size is {}", numLiteral(arguments_[1].num), items().size() / stride_),
-        "indexes are whole and start at 0; get(list, index, orElse) never fails"};
+    throw Failure{fmt::format("the list has no index {}: its size is {}", numLiteral(arguments_[1].num),
+                              items().size() / stride_),
+                  "indexes are whole and start at 0; get(list, index, orElse) never fails"};
   }
 
   Cell search() const {
@@ -285,9 +285,9 @@ Primitive::Primitive(Kind kind, Type type) : kind(kind), type(std::move(type)) {
 }
 
 std::string_view Primitive::name() const {
-  constexpr auto names = std::to_array<std::string_view>({"makeList", "makeMap", "append", "join", "compare", "find",
-                                                          "demand", "search", "put", "remove", "keys", "values",
-                                                          "range", "take", "drop", "sort", "toString"});
+  constexpr auto names =
+      std::to_array<std::string_view>({"makeList", "makeMap", "append", "join", "compare", "find", "demand", "search",
+                                       "put", "remove", "keys", "values", "range", "take", "drop", "sort", "toString"});
   return kind == Kind::Host ? std::string_view(host->name) : names.at(static_cast<std::size_t>(kind));
 }
 

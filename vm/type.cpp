@@ -29,21 +29,15 @@ std::span<const Type> Type::parts() const {
 
 std::string Type::toString() const {
   switch (kind_) {
-    case Kind::Never:
-      return "nothing";
-    case Kind::Num:
-      return "num";
-    case Kind::Bool:
-      return "bool";
-    case Kind::String:
-      return "string";
-    case Kind::List:
-      return parts()[0].kind() == Kind::Never ? "empty list" : "list of " + parts()[0].toString();
+    case Kind::Never: return "nothing";
+    case Kind::Num: return "num";
+    case Kind::Bool: return "bool";
+    case Kind::String: return "string";
+    case Kind::List: return parts()[0].kind() == Kind::Never ? "empty list" : "list of " + parts()[0].toString();
     case Kind::Map:
       if (parts()[0].kind() == Kind::Never) return "empty map";
       return "map from " + parts()[0].toString() + " to " + parts()[1].toString();
-    case Kind::Tuple:
-      break;
+    case Kind::Tuple: break;
   }
   std::string text;
   for (const Type& part : parts()) text += (text.empty() ? "" : ", ") + part.toString();

@@ -93,26 +93,16 @@ class Generator {
       site_ = node.site;
       if (unit_.touchesField(node) || node.kind == Node::Kind::Scope) ++cost_.stepsPerBlock;
       switch (node.kind) {
-        case Node::Kind::Plain:
-          generatePlain(node);
-          break;
-        case Node::Kind::If:
-          generateIf(node);
-          break;
-        case Node::Kind::EntryIf:
-          generateEntryIf(node);
-          break;
+        case Node::Kind::Plain: generatePlain(node); break;
+        case Node::Kind::If: generateIf(node); break;
+        case Node::Kind::EntryIf: generateEntryIf(node); break;
         case Node::Kind::Scope:
           emit(node.op, {}, node.operands, node.immediates);
           generate(node.regions[0]);
           emit(Op::Leave, {}, {});
           break;
-        case Node::Kind::Loop:
-          generateLoop(node);
-          break;
-        case Node::Kind::Function:
-          generateFunction(node);
-          break;
+        case Node::Kind::Loop: generateLoop(node); break;
+        case Node::Kind::Function: generateFunction(node); break;
       }
     }
   }
@@ -258,8 +248,9 @@ void generate(ir::Unit unit, vm::Program& program) {
   Generator(unit, *code).generate();
   code->primitives = std::move(unit.primitives);
   code->constants = std::move(unit.constants);
-  code->clearsRecord = program.recordWidth() > program.resultSlot + program.resultType.width() ||
-                       std::ranges::count(program.layouts.front().places, vm::Place::Kind::Branch, &vm::Place::kind) > 0;
+  code->clearsRecord =
+      program.recordWidth() > program.resultSlot + program.resultType.width() ||
+      std::ranges::count(program.layouts.front().places, vm::Place::Kind::Branch, &vm::Place::kind) > 0;
   code->link();
   program.code = std::move(code);
 }

@@ -26,7 +26,8 @@ bool Unit::touchesField(const Node& node) const {
 
 bool Unit::hasEffect(const Node& node) const {
   if (node.kind != Node::Kind::Plain) return node.kind == Node::Kind::Scope || node.kind == Node::Kind::Function;
-  if (node.op == vm::Op::Primitive || node.op == vm::Op::PrimitiveEach) return primitives[node.immediates[0]].hasEffect();
+  if (node.op == vm::Op::Primitive || node.op == vm::Op::PrimitiveEach)
+    return primitives[node.immediates[0]].hasEffect();
   return info(node.op).nature >= vm::Nature::Check;
 }
 

@@ -20,7 +20,7 @@ inline constexpr Ref none = std::numeric_limits<Ref>::max();
 struct ValueInfo {
   vm::Mode mode = vm::Mode::Local;
   bool isConstant = false;
-  bool mayPoint = false;  ///< For the parameters and results of loops and functions: it can be a string or collection.
+  bool mayPoint = false;   ///< For the parameters and results of loops and functions: it can be a string or collection.
   std::uint32_t slot = 0;  ///< For `Mode::Message`.
   vm::Cell constant;
 };

@@ -95,7 +95,8 @@ class Simplifier {
     std::size_t size = node.results.size();
     for (const Region& region : node.regions) size += region.nodes.size();
     return size <= (onFields ? mostSpeculatedOnFields : mostSpeculatedLocally) &&
-           std::ranges::all_of(node.regions, [&](const Region& arm) { return std::ranges::all_of(arm.nodes, harmless); });
+           std::ranges::all_of(node.regions,
+                               [&](const Region& arm) { return std::ranges::all_of(arm.nodes, harmless); });
   }
 
   void speculate(Node& node) {
@@ -168,14 +169,11 @@ class Simplifier {
   Ref identity(Node& node) {
     std::vector<Ref>& x = node.operands;
     switch (node.op) {
-      case Op::Not:
-        facts(node.results[0]).negationOf = x[0];
-        return facts(x[0]).negationOf;
+      case Op::Not: facts(node.results[0]).negationOf = x[0]; return facts(x[0]).negationOf;
       case Op::Multiply:
         if (unit_.isConstant(x[0], 1)) return x[1];
         [[fallthrough]];
-      case Op::Divide:
-        return unit_.isConstant(x[1], 1) ? x[0] : none;
+      case Op::Divide: return unit_.isConstant(x[1], 1) ? x[0] : none;
       case Op::And:
       case Op::Or:
         if (unit_[x[1]].isConstant) std::swap(x[0], x[1]);
@@ -186,8 +184,7 @@ class Simplifier {
         if (unit_[x[0]].isConstant) return x[unit_[x[0]].constant.isTrue() ? 1 : 2];
         if (unit_.isConstant(x[1], 1) && x[2] == unit_.constant({0})) return x[0];
         return x[1] == x[2] ? x[1] : none;
-      default:
-        return none;
+      default: return none;
     }
   }
 

@@ -31,7 +31,8 @@ bool Effects::add(const Effects& other) {
   return grew;
 }
 
-Builder::Builder(std::shared_ptr<const Sources> sources) : sites(std::make_shared<Sites>(std::move(sources))), layouts(1) {}
+Builder::Builder(std::shared_ptr<const Sources> sources)
+    : sites(std::make_shared<Sites>(std::move(sources))), layouts(1) {}
 
 void Builder::fail(Span where, std::string message, std::string label, std::string hint,
                    std::vector<Diagnostic::Note> notes) {
@@ -44,7 +45,8 @@ void Builder::fail(Span where, std::string message, std::string label, std::stri
 }
 
 Diagnostic::Note Builder::note(vm::SiteId site, std::string message) const {
-  return {std::move(message), sites->locate(innermost(site, {span.file, 0, std::numeric_limits<std::uint32_t>::max()}))};
+  return {std::move(message),
+          sites->locate(innermost(site, {span.file, 0, std::numeric_limits<std::uint32_t>::max()}))};
 }
 
 Span Builder::innermost(vm::SiteId site, Span within) const {
@@ -154,12 +156,16 @@ Leaf Builder::each(Op op, std::initializer_list<Leaf> operands, std::uint32_t im
 std::vector<Leaf> Builder::each(const vm::Primitive& primitive, const std::vector<Leaf>& operands,
                                 std::size_t results) {
   charge(unit.primitives.size() / 16);
-  const auto index = static_cast<std::uint32_t>(std::ranges::find(unit.primitives, primitive) - unit.primitives.begin());
+  const auto index =
+      static_cast<std::uint32_t>(std::ranges::find(unit.primitives, primitive) - unit.primitives.begin());
   if (index == unit.primitives.size()) unit.primitives.push_back(primitive);
   const bool onFields = std::ranges::any_of(operands, &Leaf::isField);
   std::vector<Leaf> leaves(results);
   for (Leaf& leaf : leaves) leaf = {unit.fresh(false), onFields ? unit.fresh(true) : ir::none};
-  add({.op = Op::Primitive, .immediates = {index, onFields ? 1U : 0U}, .results = owns(leaves), .operands = owns(operands)});
+  add({.op = Op::Primitive,
+       .immediates = {index, onFields ? 1U : 0U},
+       .results = owns(leaves),
+       .operands = owns(operands)});
   if (onFields) {
     add({.op = Op::PrimitiveEach, .immediates = {index}, .results = entries(leaves), .operands = entries(operands)});
   }

@@ -42,8 +42,9 @@ Term Specialiser::call(const Argument& function, const Arguments& arguments) {
     const bool isCallee = function.span.begin == b_.span.begin;
     b_.fail(function.span, isCallee ? "only a function can be called" : "this must be a function",
             "expected function, found " + function.value.toString(),
-            isCallee ? "a block after a value is an argument, even on the next line: end the statement with `;` if it is not"
-                     : "name its parameters, as in `{ x => … }`");
+            isCallee
+                ? "a block after a value is an argument, even on the next line: end the statement with `;` if it is not"
+                : "name its parameters, as in `{ x => … }`");
   }
   if (std::ranges::any_of(arguments, &Term::isNever, &Argument::value)) return {};
   return callOption(function.value.callable(), 0, arguments);
@@ -67,7 +68,8 @@ Term Specialiser::callOne(const Callee& callee, const Arguments& arguments) {
 }
 
 /// The argument for each parameter. An empty `function` is a lambda.
-std::vector<std::optional<Argument>> Specialiser::match(std::string_view function, std::span<const Parameter> parameters,
+std::vector<std::optional<Argument>> Specialiser::match(std::string_view function,
+                                                        std::span<const Parameter> parameters,
                                                         const Arguments& arguments) {
   b_.charge(parameters.size() * (1 + arguments.size()) / 16);
   const auto refuse = [&](Span where, std::string_view fault, std::string hint = {}) {
@@ -76,8 +78,10 @@ std::vector<std::optional<Argument>> Specialiser::match(std::string_view functio
       names += fmt::format("{}{}{}", names.empty() ? "" : ", ", parameter.name.empty() ? "_" : parameter.name,
                            parameter.optional ? " = …" : "");
     }
-    if (hint.empty()) hint = function.empty() ? fmt::format("it is ({}) => …", names) : fmt::format("it is {}({})", function, names);
-    b_.fail(where, fmt::format("{} {}", function.empty() ? "the function" : fmt::format("`{}`", function), fault), {}, std::move(hint));
+    if (hint.empty())
+      hint = function.empty() ? fmt::format("it is ({}) => …", names) : fmt::format("it is {}({})", function, names);
+    b_.fail(where, fmt::format("{} {}", function.empty() ? "the function" : fmt::format("`{}`", function), fault), {},
+            std::move(hint));
   };
   const auto required = static_cast<std::size_t>(std::ranges::count(parameters, false, &Parameter::optional));
   std::vector<std::optional<Argument>> matched(parameters.size());
@@ -99,7 +103,8 @@ std::vector<std::optional<Argument>> Specialiser::match(std::string_view functio
       matched[position] = given;
       continue;
     }
-    const auto named = static_cast<std::size_t>(std::ranges::find(parameters, given.name, &Parameter::name) - parameters.begin());
+    const auto named =
+        static_cast<std::size_t>(std::ranges::find(parameters, given.name, &Parameter::name) - parameters.begin());
     if (named == matched.size()) {
       std::vector<std::string> names;
       for (const Parameter& parameter : parameters) names.emplace_back(parameter.name);
@@ -161,7 +166,8 @@ Term Specialiser::callHost(std::uint32_t index, const Arguments& arguments) {
 
 Environment* Specialiser::newEnvironment(const ast::Function& function, Environment* parent) {
   b_.charge(1 + function.slotCount / 2);
-  return &environments_.emplace_back(Environment{&function, parent, std::vector<std::optional<Term>>(function.slotCount)});
+  return &environments_.emplace_back(
+      Environment{&function, parent, std::vector<std::optional<Term>>(function.slotCount)});
 }
 
 Term Specialiser::callClosure(const Callee& callee, const Arguments& arguments) {

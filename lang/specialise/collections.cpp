@@ -75,7 +75,8 @@ void Specialiser::expectCollection(const Argument& value, std::string_view what)
   if (value.value.is(Kind::List) || value.value.is(Kind::Map)) return;
   std::string hint;
   if (value.value.kind() == Term::Kind::Tuple) hint = "a tuple's components are ._1, ._2 and so on";
-  if (value.value.kind() == Term::Kind::Leaf && value.value.hasField()) hint = "a field is not a collection: use foldhood, or toMap(…)";
+  if (value.value.kind() == Term::Kind::Leaf && value.value.hasField())
+    hint = "a field is not a collection: use foldhood, or toMap(…)";
   b_.fail(value.span, fmt::format("{} needs a list or a map", what),
           "expected list or map, found " + value.value.toString(), std::move(hint));
 }
@@ -115,7 +116,8 @@ Term Specialiser::eval(const ast::Index& index, Span /*span*/) {
 
 Term Specialiser::get(const Arguments& arguments) {
   const Term& collection = arguments[0].value;
-  const Leaf position = b_.each(Primitive::Find, withKey(arguments[0], arguments[1]), collection.leaves() + arguments[1].value);
+  const Leaf position =
+      b_.each(Primitive::Find, withKey(arguments[0], arguments[1]), collection.leaves() + arguments[1].value);
   commonType(collection.type().parts().back(), arguments[2], "the collection's values and the `orElse` of `get`");
   return select(b_.each(Op::Less, {position, {b_.num(0)}}), arguments[2].value, itemAt(collection, position, false));
 }
@@ -123,8 +125,10 @@ Term Specialiser::get(const Arguments& arguments) {
 Term Specialiser::contains(const Argument& collection, const Argument& key) {
   const bool isMap = collection.value.is(Kind::Map);
   const Type type = isMap ? withKey(collection, key)
-                          : Type::list(commonType(collection.value.type().parts()[0], key, "a list's elements and the one that is looked for"));
-  const Leaf position = b_.each(isMap ? Primitive::Find : Primitive::Search, type, collection.value.leaves() + key.value);
+                          : Type::list(commonType(collection.value.type().parts()[0], key,
+                                                  "a list's elements and the one that is looked for"));
+  const Leaf position =
+      b_.each(isMap ? Primitive::Find : Primitive::Search, type, collection.value.leaves() + key.value);
   return Term::boolean(b_.each(Op::LessEqual, {{b_.num(0)}, position}));
 }
 
@@ -148,25 +152,18 @@ Term Specialiser::collectionBuiltin(Builtin builtin, const Arguments& arguments)
   if (builtin == Sort) expect(first, Kind::List, firstOf);
   if (builtin != Size || !first.value.is(Kind::String)) expectCollection(first, name);
   switch (builtin) {
-    case Size:
-      return Term::num(sizeOf(first.value));
-    case Contains:
-      return contains(first, arguments[1]);
-    case Get:
-      return get(arguments);
+    case Size: return Term::num(sizeOf(first.value));
+    case Contains: return contains(first, arguments[1]);
+    case Get: return get(arguments);
     case Put:
       if (operands.size() == 1) operands.push_back({b_.num(0)});
       return collection(Type::map(commonType(type.parts()[0], arguments[1], "the keys of a map"),
                                   commonType(type.parts()[1], arguments[2], "the values of a map")),
                         Primitive::Put, operands);
-    case Remove:
-      return {type, b_.each(Primitive::Remove, withKey(first, arguments[1]), operands)};
-    case Keys:
-      return {Type::list(type.parts()[0]), b_.each(Primitive::Keys, type, operands)};
-    case Values:
-      return {Type::list(type.parts()[1]), b_.each(Primitive::Values, type, operands)};
-    case Sort:
-      return collection(type, Primitive::Sort, operands);
+    case Remove: return {type, b_.each(Primitive::Remove, withKey(first, arguments[1]), operands)};
+    case Keys: return {Type::list(type.parts()[0]), b_.each(Primitive::Keys, type, operands)};
+    case Values: return {Type::list(type.parts()[1]), b_.each(Primitive::Values, type, operands)};
+    case Sort: return collection(type, Primitive::Sort, operands);
     default:
       expect(arguments[1], Kind::Num, "the count of " + name);
       return collection(type, builtin == Take ? Primitive::Take : Primitive::Drop, operands);

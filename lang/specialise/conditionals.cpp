@@ -22,9 +22,8 @@ Term Specialiser::evalIf(const ast::Expr& condition, const ast::Expr& then, cons
     }
     return value;
   };
-  return conditional(
-      test, first, [&] { return otherwise == nullptr ? Term::unit() : eval(*otherwise); },
-      {.blame = otherwise == nullptr ? span : otherwise->span});
+  return conditional(test, first, [&] { return otherwise == nullptr ? Term::unit() : eval(*otherwise); },
+                     {.blame = otherwise == nullptr ? span : otherwise->span});
 }
 
 Term Specialiser::conditional(const Argument& condition, const Thunk& then, const Thunk& otherwise,
@@ -38,7 +37,8 @@ Term Specialiser::conditional(const Argument& condition, const Thunk& then, cons
 
 Term Specialiser::joinArms(const Argument& condition, Fragment& then, Fragment& otherwise, const Choice& choice) {
   const Leaf test = condition.value.isNever() ? Leaf{b_.num(0)} : condition.value.leaf();
-  if (choice.hoistsAggregate && then.effects.isAggregate()) return select(test, b_.splice(std::move(then)), otherwise.value);
+  if (choice.hoistsAggregate && then.effects.isAggregate())
+    return select(test, b_.splice(std::move(then)), otherwise.value);
   Effects effects = then.effects;
   effects.add(otherwise.effects);
   if (effects.isAggregate()) {
@@ -59,7 +59,8 @@ Term Specialiser::joinArms(const Argument& condition, Fragment& then, Fragment& 
     node.kind = ir::Node::Kind::EntryIf;
     node.operands.push_back(test.others);
     for (Fragment* arm : {&then, &otherwise}) {
-      if (arm->value.isNever()) arm->value = shape.mapLeaves([&](const Term& x) { return Term(x.type(), {b_.num(0)}); });
+      if (arm->value.isNever())
+        arm->value = shape.mapLeaves([&](const Term& x) { return Term(x.type(), {b_.num(0)}); });
       for (const Leaf leaf : arm->value.leaves()) arm->region.yields.push_back(leaf.entries());
     }
     while (node.results.size() < then.region.yields.size()) node.results.push_back(b_.unit.fresh(true));
@@ -176,7 +177,8 @@ Term Specialiser::chooseFunction(Leaf condition, const Callable& a, const Callab
       twin->environment = chooseEnvironment(condition.own, twin->environment, callee.environment);
     }
     second = i == 0 ? position
-                    : b_.local(Op::Select, {b_.local(Op::Equal, {b.selector, b_.num(static_cast<double>(i))}), position, second});
+                    : b_.local(Op::Select,
+                               {b_.local(Op::Equal, {b.selector, b_.num(static_cast<double>(i))}), position, second});
   }
   if (both.options.size() > 1) {
     both.selector = b_.local(Op::Select, {condition.own, a.options.size() == 1 ? b_.num(0) : a.selector, second});

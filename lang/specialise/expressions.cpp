@@ -53,14 +53,11 @@ Term Specialiser::eval(const ast::String& string, Span /*span*/) {
 
 Term Specialiser::eval(const ast::Name& name, Span span) {
   switch (name.kind) {
-    case ast::Name::Kind::Variable:
-      return variable(*find(name.function), name, span);
+    case ast::Name::Kind::Variable: return variable(*find(name.function), name, span);
     case ast::Name::Kind::Function:
       return Term(Callee{.function = name.function, .environment = find(name.function->parent)});
-    case ast::Name::Kind::Ambient:
-      return sense(name.text, nullptr, span);
-    case ast::Name::Kind::Host:
-      return Term(Callee{.kind = Callee::Kind::Host, .index = name.index});
+    case ast::Name::Kind::Ambient: return sense(name.text, nullptr, span);
+    case ast::Name::Kind::Host: return Term(Callee{.kind = Callee::Kind::Host, .index = name.index});
     default:
       if (static_cast<Builtin>(name.index) == Builtin::Pi) return Term::num({b_.num(std::numbers::pi)});
       return Term(Callee{.kind = Callee::Kind::Builtin, .index = name.index});

@@ -61,8 +61,9 @@ Term Specialiser::runHole(const ast::Function& function) {
 }
 
 Specialiser::Decision Specialiser::readHole(const ast::Function& function) {
-  Decision decision{.when = Term::boolean({b_.num(1)}),
-                    .hole = {.name = function.name, .actions = hole_->actions, .inLibrary = function.parent->inLibrary}};
+  Decision decision{
+      .when = Term::boolean({b_.num(1)}),
+      .hole = {.name = function.name, .actions = hole_->actions, .inLibrary = function.parent->inLibrary}};
   for (const Statement& statement : statementsOf(function)) {
     if (statement.kind == Statement::Kind::Reward) {
       decision.reward = &statement;
@@ -76,7 +77,8 @@ Specialiser::Decision Specialiser::readHole(const ast::Function& function) {
     } else if (statement.kind == Statement::Kind::Observe) {
       if (value.hasFunction() || value.type().kind() > Type::Kind::String) {
         b_.fail(statement.value->span, "an observation must be a num, a bool or a string",
-                "expected num, bool or string, found " + value.toString(), "observe each part that matters on its own line");
+                "expected num, bool or string, found " + value.toString(),
+                "observe each part that matters on its own line");
       }
       decision.observations.push_back(value);
       decision.hole.observations.push_back({statement.pattern.name, value.type()});
@@ -148,7 +150,8 @@ void Specialiser::reward(const Statement& statement, const Term& chosen, Ref ste
   hole_->inReward = false;
   if (body.effects.aligns != noSite) {
     b_.fail(b_.innermost(body.effects.aligns, statement.span), "a reward cannot send, open a scope or call a hole", {},
-            "training must exchange the same messages as deployment: compute this in a `val` above, and use `mux` for `if`");
+            "training must exchange the same messages as deployment: compute this in a `val` above, and use `mux` for "
+            "`if`");
   }
   if (hole_->trained) {
     b_.splice(std::move(body));
@@ -163,7 +166,8 @@ void Specialiser::reward(const Statement& statement, const Term& chosen, Ref ste
 bool Specialiser::isTrained(const ast::Function& hole) const {
   if (hole.name != options_.trainedHole) return false;
   const auto hides = [&](const Statement& statement) {
-    return statement.function && statement.function->kind == ast::Function::Kind::Hole && statement.function->name == hole.name;
+    return statement.function && statement.function->kind == ast::Function::Kind::Hole &&
+           statement.function->name == hole.name;
   };
   return !hole.parent->inLibrary || std::ranges::none_of(modules_.files, [&](const auto& file) {
     return !file->inLibrary && std::ranges::any_of(statementsOf(*file), hides);

@@ -49,7 +49,8 @@ Term Specialiser::extremeHood(std::string_view name, const Argument& field, bool
   });
   Term best;
   if (field.value.is(Kind::Num)) {
-    best = Term::num({b_.local(greatest ? Op::Greatest : Op::Least, {b_.asField(field.value.leaf()), orElse.leaf().own})});
+    best =
+        Term::num({b_.local(greatest ? Op::Greatest : Op::Least, {b_.asField(field.value.leaf()), orElse.leaf().own})});
   } else {
     best = pick(field.value, bestNeighbour(field.value, greatest), orElse);
   }
@@ -89,7 +90,8 @@ Term Specialiser::bestBy(Builtin builtin, const Arguments& arguments) {
   expectLocal(arguments[2], fmt::format("the `orElse` of `{}`", name));
   const std::string what = fmt::format("the `value` and the `orElse` of `{}`", name);
   commonShape(arguments[1].value, arguments[2].value, {what, arguments[2].span});
-  return pick(arguments[1].value, bestNeighbour(arguments[0].value, builtin == Builtin::MaxHoodPlusBy), arguments[2].value);
+  return pick(arguments[1].value, bestNeighbour(arguments[0].value, builtin == Builtin::MaxHoodPlusBy),
+              arguments[2].value);
 }
 
 Term Specialiser::foldhood(const Arguments& arguments, bool withOwn) {
@@ -99,7 +101,8 @@ Term Specialiser::foldhood(const Arguments& arguments, bool withOwn) {
   expectData(arguments[2], "be folded");
   expectLocal(init, "the first value of `foldhood`");
   markAggregate(false);
-  const Term field = arguments[2].value.mapLeaves([&](const Term& x) { return Term(x.type(), {x.leaf().own, b_.asField(x.leaf())}); });
+  const Term field =
+      arguments[2].value.mapLeaves([&](const Term& x) { return Term(x.type(), {x.leaf().own, b_.asField(x.leaf())}); });
   // `Pick` gives the own entry for the index -1.
   const Ref lead = b_.num(withOwn ? 1 : 0);
   const Ref count = b_.local(Op::Add, {b_.local(Op::Count, {}), lead});
@@ -107,7 +110,8 @@ Term Specialiser::foldhood(const Arguments& arguments, bool withOwn) {
     const Term entry = pick(field, withOwn ? b_.local(Op::Subtract, {index, lead}) : index, field);
     Fragment step = b_.build([&] { return call(op, {{carried, init.span}, {entry, arguments[2].span}}); });
     if (step.effects.isAggregate()) {
-      b_.fail(op.span, "the `op` of `foldhood` cannot be aggregate", {}, "it runs once for each entry: compute that before the fold",
+      b_.fail(op.span, "the `op` of `foldhood` cannot be aggregate", {},
+              "it runs once for each entry: compute that before the fold",
               {b_.note(step.effects.aggregate, "this makes it aggregate")});
     }
     if (step.effects.readsField != noSite || step.value.hasField()) {
@@ -122,7 +126,8 @@ Term Specialiser::foldhood(const Arguments& arguments, bool withOwn) {
 
 void Specialiser::inheritStuck(Leaf result, Leaf a, Leaf b) {
   for (const Ref source : {a.own, b.own}) {
-    if (const auto found = stuck_.find(source); found != stuck_.end()) stuck_.insert_or_assign(result.own, found->second);
+    if (const auto found = stuck_.find(source); found != stuck_.end())
+      stuck_.insert_or_assign(result.own, found->second);
   }
 }
 
@@ -135,7 +140,8 @@ void Specialiser::warnIfStuck(const Term& state, const Term& next) {
     const Span span = (*b_.sites)[found->second.site].span;
     if (std::ranges::count(warnedAt_, span) > 0) continue;
     warnedAt_.push_back(span);
-    Diagnostic warning = b_.sites->at(found->second.site, "this distance can never rise, so it will not recover when a source goes");
+    Diagnostic warning =
+        b_.sites->at(found->second.site, "this distance can never rise, so it will not recover when a source goes");
     warning.severity = Diagnostic::Severity::Warning;
     warning.label = "this includes the device's own last value, at range 0";
     warning.hint = "use minHoodPlus, which leaves the own entry out";

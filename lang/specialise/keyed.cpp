@@ -84,7 +84,8 @@ Term Specialiser::spawn(const Arguments& arguments) {
   });
   b_.checkSize(type);
   const Builder::Immediates place = addKeyed(keyType, b_.addLayout(std::move(record)));
-  b_.add({.op = Op::SpawnKeys, .immediates = place, .results = {keys.leaf().own}, .operands = {listed.value.leaf().own}});
+  b_.add(
+      {.op = Op::SpawnKeys, .immediates = place, .results = {keys.leaf().own}, .operands = {listed.value.leaf().own}});
   b_.splice(std::move(counting));
   openTable(table, count, place);
   return {type, b_.splice(std::move(loop)).leaf()};

@@ -25,7 +25,8 @@ Term Specialiser::repeat(Ref count, const Argument& init, const Step& step) {
     b_.effects.add(body.effects);
     b_.extend(body.region, [&] { b_.unit.body.yields = b_.refsAs(body.value, shape); });
     Term result = b_.fresh(shape);
-    ir::Node node{.kind = ir::Node::Kind::Loop, .results = Builder::refs(result), .operands = b_.refsAs(init.value, shape)};
+    ir::Node node{
+        .kind = ir::Node::Kind::Loop, .results = Builder::refs(result), .operands = b_.refsAs(init.value, shape)};
     node.operands.insert(node.operands.begin(), count);
     body.region.parameters = Builder::refs(carried);
     body.region.parameters.insert(body.region.parameters.begin(), index);
@@ -42,7 +43,8 @@ Term Specialiser::traverse(const Argument& collection, const Argument& init, con
   if (type.parts()[0].kind() == Kind::Never) return init.value;
   const Type keyType = type.kind() == Kind::Map ? type.parts()[0] : Type::num();
   const Leaf size = sizeOf(collection.value);
-  const Ref count = size.isField() ? b_.local(Op::Max, {size.own, b_.local(Op::Greatest, {size.others, size.own})}) : size.own;
+  const Ref count =
+      size.isField() ? b_.local(Op::Max, {size.own, b_.local(Op::Greatest, {size.others, size.own})}) : size.own;
   const Ref table = b_.unit.fresh(false);
   std::optional<vm::RecordLayout> record;
   const auto step = [&](Ref index, const Term& carried) {
@@ -62,7 +64,8 @@ Term Specialiser::traverse(const Argument& collection, const Argument& init, con
       if (!size.isField()) return step(index, carried);
       return conditional(
           {Term::boolean(b_.each(Op::LessEqual, {size, {index}})), collection.span}, [&] { return carried; },
-          [&] { return step(index, carried); }, {.what = "the first value of a fold and the values of its `op`", .blame = init.span});
+          [&] { return step(index, carried); },
+          {.what = "the first value of a fold and the values of its `op`", .blame = init.span});
     });
   });
   if (record) openTable(table, count, addKeyed(keyType, b_.addLayout(std::move(*record))));
@@ -102,8 +105,7 @@ Term Specialiser::filter(const Arguments& arguments) {
       [&](const Term& carried, const Term& item, const Term& visited) {
         const Argument keep{visited, resultSpan(arguments[1])};
         expect(keep, Kind::Bool, "what the function of `filter` gives");
-        return conditional(
-            keep, [&] { return appendTo(carried, item); }, [&] { return carried; }, {});
+        return conditional(keep, [&] { return appendTo(carried, item); }, [&] { return carried; }, {});
       });
   return {arguments[0].value.type(), buffer.leaf()};
 }

@@ -133,9 +133,10 @@ Term Specialiser::comparison(const ast::Chain::Link& link, const Argument& left,
   expectData(left, "be compared");
   expectData(right, "be compared");
   if (!join(left.value.type(), right.value.type())) {
-    b_.fail(link.span,
-            fmt::format("`{}` cannot compare {} with {}", symbol(link.op), left.value.toString(), right.value.toString()),
-            "expected two values of one type");
+    b_.fail(
+        link.span,
+        fmt::format("`{}` cannot compare {} with {}", symbol(link.op), left.value.toString(), right.value.toString()),
+        "expected two values of one type");
   }
   if (link.op > Operator::NotEqual) {
     const bool swapped = link.op >= Operator::Greater;
@@ -175,7 +176,8 @@ Leaf Specialiser::lexicographic(const Term& a, const Term& b, vm::NanOrder order
 }
 
 Term Specialiser::extreme(const Term& a, const Term& b, bool greatest) {
-  if (!a.is(Kind::Num)) return select(lexicographic(b, a, greatest ? vm::NanOrder::First : vm::NanOrder::Last, false), b, a);
+  if (!a.is(Kind::Num))
+    return select(lexicographic(b, a, greatest ? vm::NanOrder::First : vm::NanOrder::Last, false), b, a);
   const Leaf result = b_.each(greatest ? Op::Max : Op::Min, {a.leaf(), b.leaf()});
   if (!greatest) inheritStuck(result, a.leaf(), b.leaf());
   return Term::num(result);

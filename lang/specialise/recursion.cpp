@@ -38,8 +38,9 @@ Specialiser::Activation* Specialiser::findRecursion(const Callee& callee, const 
   // recursive. One that names itself is.
   for (const Environment* inside = environment_; reentered && inside != nullptr; inside = inside->parent) {
     if (inside->function != callee.function || callee.function->name.empty()) continue;
-    b_.fail(b_.span, fmt::format("a recursive call of `{}` must pass its functions on unchanged", callee.function->name),
-            {}, "pass the same function, and let another argument carry what changes");
+    b_.fail(b_.span,
+            fmt::format("a recursive call of `{}` must pass its functions on unchanged", callee.function->name), {},
+            "pass the same function, and let another argument carry what changes");
   }
   return nullptr;
 }
@@ -87,7 +88,8 @@ Term Specialiser::callRecursive(Activation& activation, const std::vector<Term>&
     const std::optional<Term> shape = joinShapes(activation.shapes[i], values[i]);
     if (!shape) {
       b_.fail(b_.span, "a recursive call must keep the types of its arguments",
-              fmt::format("expected {} as argument {}, found {}", activation.shapes[i].toString(), i + 1, values[i].toString()),
+              fmt::format("expected {} as argument {}, found {}", activation.shapes[i].toString(), i + 1,
+                          values[i].toString()),
               {}, {{"the function is here", b_.sites->locate(function.span)}});
     }
     b_.checkSize(shape->type());
@@ -102,7 +104,8 @@ Term Specialiser::callRecursive(Activation& activation, const std::vector<Term>&
   }
   const auto invoke = [&] {
     Term result = b_.fresh(activation.result);
-    ir::Node node{.op = Op::Call, .immediates = {activation.function.value_or(0), depth}, .results = Builder::refs(result)};
+    ir::Node node{
+        .op = Op::Call, .immediates = {activation.function.value_or(0), depth}, .results = Builder::refs(result)};
     for (std::size_t i = 0; i < values.size(); ++i) {
       for (const Ref ref : b_.refsAs(values[i], activation.shapes[i])) node.operands.push_back(ref);
     }

@@ -147,7 +147,8 @@ class Specialiser {
   Term callBuiltin(Builtin builtin, const Arguments& arguments);
   Term deviceValue(Builtin builtin);
   const std::string& literalName(const Argument& name, std::string_view what);
-  static std::string suggestPort(const std::string& name, const std::map<std::string, Type>& declared, std::string otherwise);
+  static std::string suggestPort(const std::string& name, const std::map<std::string, Type>& declared,
+                                 std::string otherwise);
   std::size_t addPort(std::vector<vm::Port>& ports, std::uint32_t& width, const std::string& name, const Type& type);
   Term sense(const std::string& name, const Argument* fallback, Span span);
   Term output(const Arguments& arguments);

@@ -25,12 +25,14 @@ Term part(const Term& term, const Term& shape, bool fields) {
 
 Term Specialiser::nbr(const Argument& value) {
   expectData(value, "be sent");
-  expectLocal(value, "what `nbr` sends", "there are no fields of fields: to send each neighbour its own entry, use exchange");
+  expectLocal(value, "what `nbr` sends",
+              "there are no fields of fields: to send each neighbour its own entry, use exchange");
   markAggregate(true);
   const Type& type = value.value.type();
   std::uint32_t slot = b_.addPlace({.sent = true, .type = type}, type.width());
   b_.store(value.value, slot);
-  return value.value.mapLeaves([&](const Term& x) { return Term(x.type(), {x.leaf().own, b_.field(Op::Gather, {}, {slot++})}); });
+  return value.value.mapLeaves(
+      [&](const Term& x) { return Term(x.type(), {x.leaf().own, b_.field(Op::Gather, {}, {slot++})}); });
 }
 
 std::uint32_t Specialiser::addPerNeighbour(const Type& type, bool sent) {
@@ -113,7 +115,8 @@ Term Specialiser::exchange(const Arguments& arguments, bool isShare) {
     markAggregate(true);
     const Type type = shape.type();
     const bool forEach = shape.hasField();
-    const std::uint32_t slot = forEach ? addPerNeighbour(type, true) : b_.addPlace({.sent = true, .type = type}, type.width());
+    const std::uint32_t slot =
+        forEach ? addPerNeighbour(type, true) : b_.addPlace({.sent = true, .type = type}, type.width());
     const Term received = receive(type, init.value, slot, forEach);
     Term result = call(arguments[1], {{received, init.span}});
     if (result.isNever()) return result;

@@ -39,7 +39,8 @@ template <bool Flip>
   }
   low = better(low, high);
   const double best = better(low[0], low[1]);
-  if (best != worst) [[likely]] return best;
+  if (best != worst) [[likely]]
+    return best;
   for (std::size_t i = 0; i < count; ++i) {
     if (two(i)[0] == worst) return worst;
   }

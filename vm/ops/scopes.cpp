@@ -118,7 +118,8 @@ struct Cursor {
   /// The record with this key, if there is one. Keys must rise from call to call.
   const Cell* seek(const Cell* key, std::size_t keyWidth, std::size_t width) {
     // Devices mostly run the same keys, so the next record is mostly the one.
-    if (keyWidth == 1 && at != end && at->num == key->num) [[likely]] return std::exchange(at, at + width);
+    if (keyWidth == 1 && at != end && at->num == key->num) [[likely]]
+      return std::exchange(at, at + width);
     for (; at != end; at += width) {
       const auto order = compare(at, key, keyWidth);
       if (order == 0) return std::exchange(at, at + width);
