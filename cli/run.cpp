@@ -108,7 +108,7 @@ class Run final : public Command {
     options.add("--report", "FILE", "Write a page that replays the run (.html), or a picture of its end (.svg)",
                 into(report_));
     options.flag("--stats", "Tell the speed, the size of messages and the peak memory", stats_);
-    options.add("--threads", "N", "Use up to N threads (default 1; 0 for all cores); the results are the same",
+    options.add("--threads", "N", "Use up to N threads (default: one for each core); the results are the same",
                 wholeInto(threads_, 0, 1024));
   }
 
@@ -119,7 +119,7 @@ class Run final : public Command {
     const sim::Model model = scenario_.compile(source);
     const std::vector<Binding> bindings = loadBindings(*model.program(), bindings_);
     const std::vector<double> times = timesToStop(model.scenario());
-    sim::Simulation simulation(model, {.threads = static_cast<unsigned>(threads_.value_or(1))});
+    sim::Simulation simulation(model, {.threads = static_cast<unsigned>(threads_.value_or(0))});
     for (const Binding& binding : bindings) simulation.bind(binding.hole, binding.decider);
     const double setUpSeconds = secondsSince(start);
 
