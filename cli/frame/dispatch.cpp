@@ -20,6 +20,7 @@ void addOption(CLI::App& app, const Options::Option& option) {
   }
   const auto readAll = [option](const CLI::results_t& texts) {
     try {
+      if (texts.size() > 1 && !option.isRepeatable) throw UsageError("it is given more than once");
       for (const std::string& text : texts) option.read(text);
     } catch (const UsageError& error) {
       throw UsageError(fmt::format("{}: {}", option.names.substr(option.names.find(',') + 1), error.what()));
@@ -28,7 +29,7 @@ void addOption(CLI::App& app, const Options::Option& option) {
   };
   CLI::Option* added = app.add_option(option.names, readAll, option.help)->required(option.isRequired);
   if (!option.value.empty()) added->option_text(option.value + (option.isRepeatable ? " ..." : ""));
-  if (option.isRepeatable) added->take_all();
+  if (option.isRepeatable || !added->get_positional()) added->take_all();
   if (option.isRepeatable && added->get_positional()) added->expected(1, -1)->allow_extra_args();
 }
 
@@ -91,6 +92,9 @@ int parseAndRun(CLI::App& program, const std::vector<CommandEntry>& commands, in
     const CLI::App& app = namedCommand(program);
     print(app.help(app.get_parent() == nullptr ? "" : fullName(*app.get_parent())));
     return 0;
+  } catch (const CLI::ArgumentMismatch& error) {
+    const std::string_view message = error.what();
+    throw UsageError(fmt::format("{}: the value is missing", message.substr(0, message.find(':'))));
   } catch (const CLI::ParseError& error) {
     refuseUnknownWords(program);
     refuseUnknownWords(namedCommand(program));

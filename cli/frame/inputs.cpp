@@ -73,7 +73,17 @@ sim::Scenario ScenarioOptions::load() const {
 
 sim::Model ScenarioOptions::compile(lang::Source program) const {
   sim::Scenario scenario = load();
-  const lang::Compiled compiled = lang::compile(std::move(program), sim::compileOptions(scenario));
+  lang::Compiled compiled;
+  try {
+    compiled = lang::compile(std::move(program), sim::compileOptions(scenario));
+  } catch (const Error& error) {
+    Diagnostic fault = error.diagnostic();
+    if (file.empty() && fault.message.starts_with("there is no sensor")) {
+      fault.notes.push_back({.message = "the default scenario has only `source` and `target`: give your own with "
+                                        "`-s FILE`, or add a sensor with `--set sensors.NAME=VALUE`"});
+    }
+    throw Error(std::move(fault));
+  }
   for (const Diagnostic& warning : compiled.warnings) tell(warning);
   sim::Model model(std::move(scenario), compiled.program);
   warnOfMisspeltSensors(model.scenario(), *compiled.program);

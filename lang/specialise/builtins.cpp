@@ -101,8 +101,12 @@ Term Specialiser::sense(const std::string& name, const Argument* fallback, Span 
   }
   if (fallback != nullptr) expectData(*fallback, "be sensed");
   vm::Program& program = result_.program;
-  const std::size_t index = addPort(program.sensors, program.sensorWidth, name,
-                                    declared != options_.sensors.end() ? declared->second : fallback->value.type());
+  // TOML has only arrays, so a default that is a tuple says what a scenario's list stands for.
+  const bool typedByDefault =
+      declared == options_.sensors.end() || (fallback != nullptr && declared->second.kind() == Type::Kind::List &&
+                                             fallback->value.type().kind() == Type::Kind::Tuple);
+  const std::size_t index =
+      addPort(program.sensors, program.sensorWidth, name, typedByDefault ? fallback->value.type() : declared->second);
   vm::Port& port = program.sensors[index];
   std::uint32_t slot = port.slot;
   if (fallback == nullptr) {

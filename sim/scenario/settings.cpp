@@ -102,8 +102,9 @@ std::uint64_t Setting::whole(std::uint64_t least, std::uint64_t most) const {
   const bool wholeNum = kind_ == Kind::Num && num_ == std::floor(num_) && std::abs(num_) <= double{maxDeviceId};
   const std::int64_t number = wholeNum ? static_cast<std::int64_t>(num_) : whole_;
   if ((kind_ != Kind::Whole && !wholeNum) || std::cmp_less(number, least) || std::cmp_greater(number, most)) {
-    mismatch(most == anyWhole ? fmt::format("a whole number from {} up", least)
-                              : fmt::format("a whole number from {} to {}", least, most));
+    const bool mostIsRemote = most >= maxDeviceId && !std::cmp_greater(number, most);
+    mismatch(mostIsRemote ? fmt::format("a whole number from {} up", least)
+                          : fmt::format("a whole number from {} to {}", least, most));
   }
   return static_cast<std::uint64_t>(number);
 }

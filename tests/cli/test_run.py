@@ -4,6 +4,7 @@ import io
 import json
 import os
 import pty
+import re
 import resource
 import stat
 
@@ -48,7 +49,15 @@ class CommandLine(ShoalTest):
     def test_help_and_version(self) -> None:
         self.assertRegex(self.shoal("--version").stdout, r"^shoal \d+\.\d+\.\d+\n$")
         self.assertEqual(self.shoal(status=2).stderr, self.shoal("--help").stdout)
-        self.assert_snapshot("run_help", self.shoal("run", "--help").stdout)
+
+    def test_the_manual_has_every_command_and_the_options_of_run_and_check(self) -> None:
+        manual = (harness.ROOT / "docs" / "commands.md").read_text(encoding="utf-8")
+        commands = re.findall(r"(?m)^  ([a-z]+)  ", self.shoal("--help").stdout)
+        self.assertIn("check", commands)
+        for command in commands:
+            self.assertIn(f"`shoal {command}", manual)
+        for option in set(re.findall(r"--[a-z]+", self.shoal("run", "-h").stdout + self.shoal("check", "-h").stdout)):
+            self.assertIn(option, manual)
 
     def test_options_may_come_before_the_program(self) -> None:
         self.write("p.agg", HOLE)

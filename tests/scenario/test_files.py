@@ -178,6 +178,11 @@ class Scenarios(ShoalTest):
                                   *(f"--set={override}" for override in overrides))
         self.assertEqual(results(sample), {0: [7, "a b", 2]})
 
+    def test_an_array_is_a_list_unless_a_default_makes_it_a_tuple(self) -> None:
+        (sample,) = self.simulate('(sense("wind", (0, 0)) * 2, sense("stops")[1])', self.LINE,
+                                  "--set", "sensors.wind=[1, 2.5]", "--set", "sensors.stops=[3, 4]")
+        self.assertEqual(results(sample)[0], [[2, 5], 4])
+
     def test_the_default_scenario_keeps_its_corners_at_any_size(self) -> None:
         for arguments, count in (((), 100), (("--set", "network.rows=3"), 30)):
             (sample,) = self.simulate('(sense("source"), sense("target"))', None, *arguments)
