@@ -58,16 +58,13 @@ const vm::Port* findVelocity(const Scenario& scenario, const vm::Program& progra
 void checkDuration(const Scenario& scenario, double time) {
   constexpr double mostRounds = 1e12;
   const double periods = time / scenario.rounds.period;
-  const Location place{.file = scenario.name};
-  const std::string hint = "shorten the duration, or lengthen the period";
-  if (!(periods <= Clock::mostPeriods)) {
-    throw Error(fmt::format("the run has {:.3g} periods, past the limit of {} periods", periods, Clock::mostPeriods),
-                place, hint);
-  }
-  if (const double rounds = periods * static_cast<double>(scenario.network.deviceCount()); rounds > mostRounds) {
-    throw Error(fmt::format("the run has {:.3g} rounds, past the limit of {:.0e} rounds", rounds, mostRounds), place,
-                hint);
-  }
+  const auto refuse = [&](double count, double limit, std::string_view what) {
+    throw Error(fmt::format("the run has {0:.3g} {2}, past the limit of {1:.0f} {2}", count, limit, what),
+                {.file = scenario.name}, "shorten the duration, or lengthen the period");
+  };
+  if (!(periods <= Clock::mostPeriods)) refuse(periods, Clock::mostPeriods, "periods");
+  const double rounds = periods * static_cast<double>(scenario.network.deviceCount());
+  if (rounds > mostRounds) refuse(rounds, mostRounds, "rounds");
 }
 
 lang::Options compileOptions(const Scenario& scenario) {

@@ -36,11 +36,12 @@ class InPlace final : public Delivery {
       return;
     }
     const bool whole = window.until - window.from == world.plan->clock.ticksPerPeriod();
+    const auto work = [&](Worker& worker, CausalOrder::Task task) {
+      if (steady && whole && !worker.failure) task.begin = runSteady(world, inputs, worker, window.period, task);
+      runBySlot(world, inputs, worker, window, task, steady);
+    };
     for (const CausalOrder::Stage& stage : world.stages) {
-      crew.run(stage, [&](Worker& worker, CausalOrder::Task task) {
-        if (steady && whole && !worker.failure) task.begin = runSteady(world, inputs, worker, window.period, task);
-        runBySlot(world, inputs, worker, window, task, steady);
-      });
+      crew.run(stage, std::cref(work));
     }
   }
 

@@ -14,12 +14,13 @@ namespace shoal::sim {
 namespace {
 
 using MessageNumber = std::uint32_t;
-constexpr MessageNumber noMessage = ~0U;
+/// It has a place in the pool, so that releasing it needs no test.
+constexpr MessageNumber noMessage = 0;
 
 /// One message on its way to one device, or held by it. Inboxes are fast only while they fit in the cache, so letters
 /// have a vector only for a program that reads it.
 struct ShortLetter {
-  Slot from = 0;
+  std::uint32_t from = 0;  ///< The sender's index.
   MessageNumber message = 0;
   double range = 0;
 };
@@ -39,7 +40,11 @@ template <class Letter>
 class Inboxes final : public Delivery {
  public:
   Inboxes(const World& world, const Delivery* before, const RecordConverter& converter)
-      : inboxes_(world.devices.size()), records_(world.program(), 0), placeOfSender_(world.devices.size()) {
+      : inboxes_(world.devices.size()),
+        records_(world.program(), 1),
+        envelopes_{{.references = 1}},
+        unused_(1),
+        placeOfSender_(world.devices.size()) {
     if (before == nullptr) return;
     std::unordered_map<const vm::Cell*, MessageNumber> copies;
     const auto refer = [&](const vm::Cell* record, Tick sentAt) {
@@ -56,7 +61,8 @@ class Inboxes final : public Delivery {
       Inbox& inbox = inboxes_[slot];
       if (device.hasRecord()) inbox.own = refer(before->record(world, slot), device.firedAt);
       for (const Heard& heard : before->posted(world, slot)) {
-        inbox.letters.push_back(write(heard.from, refer(heard.record, heard.sentAt), heard.range, heard.vector));
+        inbox.letters.push_back(
+            write(world.devices[heard.from].index, refer(heard.record, heard.sentAt), heard.range, heard.vector));
       }
     }
   }
@@ -71,10 +77,6 @@ class Inboxes final : public Delivery {
         prefetch(&world.devices[firings[i + 4].slot], 1);
         const std::vector<Letter>& soon = inboxes_[firings[i + 2].slot].letters;
         prefetch(soon.data(), soon.size());
-        for (const Letter& letter : inboxes_[firings[i + 1].slot].letters) {
-          prefetch(&envelopes_[letter.message], 1);
-          prefetch(records_[letter.message], 1);
-        }
       }
       try {
         fire(world, inputs, worker, firings[i].slot, window.period, firings[i].offset);
@@ -87,7 +89,7 @@ class Inboxes final : public Delivery {
 
   void forget(const World& world, Slot slot) override {
     Inbox& inbox = inboxes_[slot];
-    if (inbox.own != noMessage) release(inbox.own);
+    release(inbox.own);
     inbox.own = noMessage;
     discardArrived(world, inbox, world.now);
   }
@@ -97,9 +99,9 @@ class Inboxes final : public Delivery {
   std::vector<Heard> posted(const World& world, Slot slot) const override {
     std::vector<Heard> messages;
     for (const Letter& letter : inboxes_[slot].letters) {
-      messages.push_back(open(letter));
+      messages.push_back(open(world, letter));
       // For a program that is loaded later, the vector now stands in for the one at sending.
-      if (!hasVectors) messages.back().vector = difference(world.position(letter.from), world.position(slot));
+      if (!hasVectors) messages.back().vector = difference(world.position(messages.back().from), world.position(slot));
     }
     std::ranges::sort(messages, {}, &Heard::sentAt);
     return messages;
@@ -121,7 +123,7 @@ class Inboxes final : public Delivery {
     MessageNumber own = noMessage;  ///< The owner's latest record.
   };
 
-  static Letter write(Slot from, MessageNumber message, double range, Point vector) {
+  static Letter write(std::uint32_t from, MessageNumber message, double range, Point vector) {
     Letter letter;
     letter.from = from;
     letter.message = message;
@@ -132,27 +134,34 @@ class Inboxes final : public Delivery {
 
   Tick sentAt(const Letter& letter) const { return envelopes_[letter.message].sentAt; }
 
-  Heard open(const Letter& letter) const {
-    Heard heard{
-        .from = letter.from, .sentAt = sentAt(letter), .range = letter.range, .record = records_[letter.message]};
+  Heard open(const World& world, const Letter& letter) const {
+    Heard heard{.from = world.slots[letter.from],
+                .sentAt = sentAt(letter),
+                .range = letter.range,
+                .record = records_[letter.message]};
     if constexpr (hasVectors) heard.vector = letter.vector;
     return heard;
   }
 
   MessageNumber allocate(Tick now) {
-    if (unused_.empty()) {
-      unused_.push_back(static_cast<MessageNumber>(envelopes_.size()));
+    if (unusedCount_ == 0) {
+      unused_[unusedCount_++] = static_cast<MessageNumber>(envelopes_.size());
+      unused_.emplace_back();
       envelopes_.emplace_back();
       records_.resize(envelopes_.size());
     }
-    const MessageNumber message = unused_.back();
-    unused_.pop_back();
+    const MessageNumber message = unused_[--unusedCount_];
     envelopes_[message].sentAt = now;
     return message;
   }
 
-  void release(MessageNumber message) {
-    if (--envelopes_[message].references == 0) unused_.push_back(message);
+  // Among moving devices, the processor cannot guess which letter is from a new sender, which has expired or which
+  // is a message's last. So this and `receive` use arithmetic where a branch would be natural.
+  void release(MessageNumber message, bool really = true) {
+    std::uint32_t& references = envelopes_[message].references;
+    references -= static_cast<std::uint32_t>(really) & static_cast<std::uint32_t>(message != noMessage);
+    unused_[unusedCount_] = message;
+    unusedCount_ += static_cast<std::size_t>(references == 0);
   }
 
   void discardArrived(const World& world, Inbox& inbox, Tick now) {
@@ -174,22 +183,22 @@ class Inboxes final : public Delivery {
     const MessageNumber message = allocate(now);
     const double time = world.plan->clock.time(period, offset);
     world.topology.motion().advance(time);
+    for (std::size_t i = inbox.held; i < inbox.letters.size(); ++i) prefetch(records_[inbox.letters[i].message], 1);
     const std::span<const Contact> contacts = world.topology.contacts(slot, time);
-    for (const Contact& contact : contacts) prefetch(&inboxes_[contact.to], 1);
-    receive(world, inbox, now);
     for (const Contact& contact : contacts) {
       const std::vector<Letter>& letters = inboxes_[contact.to].letters;
       prefetch(letters.data(), 1, letters.size());
     }
+    receive(world, inbox, now);
     Gatherer gatherer(worker, inbox.held, world, inputs, now);
-    for (std::size_t i = 0; i < inbox.held; ++i) gatherer.add(open(inbox.letters[i]));
+    for (std::size_t i = 0; i < inbox.held; ++i) gatherer.add(open(world, inbox.letters[i]));
     gatherer.show();
 
     worker.round.previous = inbox.own != noMessage ? records_[inbox.own] : nullptr;
     worker.begin(world, inputs, slot, period, offset);
     worker.machine.run(worker.round, records_[message], records_.heap(message, worker.spareHeap));
 
-    if (inbox.own != noMessage) release(inbox.own);
+    release(inbox.own);
     inbox.own = message;
     envelopes_[message].references = 1;
     if (world.plan->velocity != nullptr) steer(world, slot, time);
@@ -198,47 +207,49 @@ class Inboxes final : public Delivery {
 
   /// Brings the held letters up to date.
   void receive(const World& world, Inbox& inbox, Tick now) {
-    std::vector<Letter>& letters = inbox.letters;
-    const std::uint32_t known = inbox.held;
-    for (std::uint32_t i = 0; i < known; ++i) placeOfSender_[letters[i].from] = i;
+    const std::span<Letter> letters = inbox.letters;
+    const Tick oldest = now - world.plan->retain;
+    const Tick newest = now - world.plan->transit;
+    std::uint32_t known = 0;
+    for (const Letter letter : letters.first(inbox.held)) {
+      const bool expired = sentAt(letter) < oldest;
+      release(letter.message, expired);
+      letters[known] = letter;
+      placeOfSender_[letter.from] = known;
+      known += static_cast<std::uint32_t>(!expired);
+    }
 
     std::uint32_t held = known;
-    std::size_t next = known;
-    for (const Tick newest = now - world.plan->transit; next < letters.size() && sentAt(letters[next]) <= newest;
-         ++next) {
+    std::size_t next = inbox.held;
+    for (; next < letters.size() && sentAt(letters[next]) <= newest; ++next) {
       const Letter letter = letters[next];
-      std::uint32_t& place = placeOfSender_[letter.from];
-      if (place < held && letters[place].from == letter.from) {
-        release(letters[place].message);
-      } else {
-        place = held++;
+      if (sentAt(letter) < oldest) {
+        release(letter.message);
+        continue;
       }
+      // A new sender's letter goes after the others, and so replaces itself.
+      letters[held] = letter;
+      std::uint32_t place = std::min(placeOfSender_[letter.from], held);
+      place += (held - place) * static_cast<std::uint32_t>(letters[place].from != letter.from);
+      release(letters[place].message, place < held);
       letters[place] = letter;
+      placeOfSender_[letter.from] = place;
+      held += static_cast<std::uint32_t>(place == held);
     }
-    if (held > known) sortNewSenders(world, std::span(letters).first(held), known);
-
-    const Tick oldest = now - world.plan->retain;
-    inbox.held = 0;
-    for (std::uint32_t i = 0; i < held; ++i) {
-      if (sentAt(letters[i]) >= oldest) {
-        letters[inbox.held++] = letters[i];
-      } else {
-        release(letters[i].message);
-      }
-    }
-    letters.erase(letters.begin() + inbox.held, letters.begin() + static_cast<std::ptrdiff_t>(next));
+    sortNewSenders(letters.first(held), known);
+    inbox.held = held;
+    inbox.letters.erase(inbox.letters.begin() + held, inbox.letters.begin() + static_cast<std::ptrdiff_t>(next));
   }
 
-  static void sortNewSenders(const World& world, std::span<Letter> letters, std::size_t sorted) {
-    const auto index = [&](const Letter& letter) -> std::uint32_t { return world.devices[letter.from].index; };
+  static void sortNewSenders(std::span<Letter> letters, std::size_t sorted) {
     if (constexpr std::size_t few = 8; letters.size() - sorted > few) {
-      std::ranges::sort(letters, {}, index);
+      std::ranges::sort(letters, {}, &Letter::from);
       return;
     }
     for (std::size_t i = sorted; i < letters.size(); ++i) {
       const Letter letter = letters[i];
       std::size_t place = i;
-      for (; place > 0 && index(letters[place - 1]) > index(letter); --place) letters[place] = letters[place - 1];
+      for (; place > 0 && letters[place - 1].from > letter.from; --place) letters[place] = letters[place - 1];
       letters[place] = letter;
     }
   }
@@ -257,18 +268,21 @@ class Inboxes final : public Delivery {
     const Device& sender = world.devices[slot];
     const MessageNumber message = inboxes_[slot].own;
     const Loss loss(world);
+    std::uint32_t copies = 0;
     const std::uint64_t sending = loss.sendingKey(world.schedule.isPeriodic() ? period : sender.firedAt);
     for (const Contact& contact : contacts) {
       if (loss.isPossible() && loss.strikes(loss.linkKey(sender, world.devices[contact.to]), sending)) continue;
-      inboxes_[contact.to].letters.push_back(write(slot, message, contact.length, contact.vector));
-      ++envelopes_[message].references;
+      inboxes_[contact.to].letters.push_back(write(sender.index, message, contact.length, contact.vector));
+      ++copies;
     }
+    envelopes_[message].references += copies;
   }
 
   std::vector<Inbox> inboxes_;
   Records records_;  ///< This and `envelopes_` are by message.
   std::vector<Envelope> envelopes_;
-  std::vector<MessageNumber> unused_;
+  std::vector<MessageNumber> unused_;  ///< The first `unusedCount_`. There is room for all.
+  std::size_t unusedCount_ = 0;
   /// Where each sender's letter is in the inbox at hand. Entries for other inboxes are left lying, and are checked.
   std::vector<std::uint32_t> placeOfSender_;
 };

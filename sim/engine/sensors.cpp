@@ -50,8 +50,8 @@ SensorTypes Sensors::typesWith(std::span<const NamedValue> values) const {
   SensorTypes types = types_;
   for (const auto& [name, value, origin] : values) {
     Type& type = types[name];
-    if (conform(value, type)) continue;
-    const std::optional<Type> own = value.type();
+    const std::optional<Value> fitted = conform(value, type);
+    const std::optional<Type> own = fitted ? fitted->type() : std::nullopt;
     const std::optional<Type> wider = own ? join(type, *own) : std::nullopt;
     if (!wider) refuse(name, type, value, origin);
     type = *wider;

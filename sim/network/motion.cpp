@@ -15,13 +15,16 @@ constexpr double never = std::numeric_limits<double>::infinity();
 
 }  // namespace
 
-Motion::Motion(const Scenario& scenario, std::uint64_t seed, const Layout& layout) : origins_(layout.positions) {
-  if (scenario.mobility.model == Mobility::Model::None) return;
-  velocities_.resize(layout.size());
+Motion::Motion(const Scenario& scenario, std::uint64_t seed, const Layout& layout) {
+  if (scenario.mobility.model == Mobility::Model::None) {
+    places_ = layout.positions;
+    return;
+  }
+  for (const Point position : layout.positions) legs_.push_back({.origin = position});
   if (scenario.mobility.model != Mobility::Model::Waypoint) return;
 
   const auto* random = std::get_if<Network::Random>(&scenario.network.layout);
-  area_ = random != nullptr ? Bounds{.high = {random->width, random->height}} : boundsOf(origins_);
+  area_ = random != nullptr ? Bounds{.high = {random->width, random->height}} : boundsOf(layout.positions);
   speed_ = scenario.mobility.speed;
   const double diagonal = std::sqrt(squaredDistance(area_.low, area_.high));
   if (speed_ == 0 || diagonal == 0) return;
@@ -38,8 +41,7 @@ Motion::Motion(const Scenario& scenario, std::uint64_t seed, const Layout& layou
 }
 
 void Motion::steer(Slot slot, Point velocity, double time) {
-  origins_[slot] = position(slot, time);
-  velocities_[slot] = {velocity, time};
+  legs_[slot] = {position(slot, time), velocity, time};
   if (const double speed = std::sqrt(squaredDistance(velocity, {})); speed > topSpeed_) {
     drifted_ = drift(time);
     topSpeed_ = speed;
@@ -48,8 +50,11 @@ void Motion::steer(Slot slot, Point velocity, double time) {
 }
 
 void Motion::place(Slot slot, Point position, double time) {
-  origins_[slot] = position;
-  if (isMobile()) velocities_[slot].since = time;
+  if (isMobile()) {
+    legs_[slot] = {position, legs_[slot].velocity, time};
+  } else {
+    places_[slot] = position;
+  }
   if (!journeys_.empty() && journeys_[slot].arrival != never) setOff(slot, time);
 }
 
@@ -63,8 +68,8 @@ void Motion::setAlive(Slot slot, bool alive, double time) {
 
 double Motion::resetDrift(double time) {
   double squaredSpeed = 0;
-  for (const Velocity& velocity : velocities_) {
-    squaredSpeed = std::max(squaredSpeed, squaredDistance(velocity.value, {}));
+  for (const Leg& leg : legs_) {
+    squaredSpeed = std::max(squaredSpeed, squaredDistance(leg.velocity, {}));
   }
   drifted_ = 0;
   topSpeed_ = std::sqrt(squaredSpeed);

@@ -16,19 +16,25 @@ namespace shoal::sim {
 /// Times are in seconds, and never go back.
 class Motion {
  public:
+  /// A device's way since its last turn.
+  struct Leg {
+    Point origin;
+    Point velocity;
+    double since = 0;
+
+    Point at(double time) const {
+      return {origin.x + velocity.x * (time - since), origin.y + velocity.y * (time - since)};
+    }
+  };
+
   Motion(const Scenario& scenario, std::uint64_t seed, const Layout& layout);
 
-  bool isMobile() const { return !velocities_.empty(); }
+  bool isMobile() const { return !legs_.empty(); }
   /// Makes the turns at waypoints up to this time. Positions are right only at the latest time given here.
   void advance(double time) {
     while (!arrivals_.empty() && arrivals_.top().first <= time) arrive();
   }
-  Point position(Slot slot, double time) const {
-    if (!isMobile()) return origins_[slot];
-    const Velocity& velocity = velocities_[slot];
-    const double elapsed = time - velocity.since;
-    return {origins_[slot].x + velocity.value.x * elapsed, origins_[slot].y + velocity.value.y * elapsed};
-  }
+  Point position(Slot slot, double time) const { return isMobile() ? legs_[slot].at(time) : places_[slot]; }
 
   void steer(Slot slot, Point velocity, double time);
   void place(Slot slot, Point position, double time);
@@ -41,10 +47,6 @@ class Motion {
   double drift(double time) const { return drifted_ + topSpeed_ * (time - topSpeedSince_); }
 
  private:
-  struct Velocity {
-    Point value;
-    double since = 0;
-  };
   struct Journey {
     std::uint64_t key = 0;  ///< Of the last waypoint drawn.
     double arrival = 0;     ///< Infinity for a device that stands still.
@@ -54,8 +56,8 @@ class Motion {
   void setOff(Slot slot, double time);
   void arrive();
 
-  std::vector<Point> origins_;  ///< At the last turn.
-  std::vector<Velocity> velocities_;
+  std::vector<Point> places_;  ///< If devices stand still; else they have `legs_`.
+  std::vector<Leg> legs_;
   double drifted_ = 0;
   double topSpeed_ = 0;
   double topSpeedSince_ = 0;

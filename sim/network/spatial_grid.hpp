@@ -12,7 +12,7 @@ namespace shoal::sim {
 inline Point difference(Point a, Point b) { return {a.x - b.x, a.y - b.y}; }
 inline double squaredDistance(Point a, Point b) { return (a.x - b.x) * (a.x - b.x) + (a.y - b.y) * (a.y - b.y); }
 
-/// Finds the points near a place without looking at the others. Points are filed by square cells, row by row. Where
+/// Finds the points near a place without looking at the others. Points are filed by cells, row by row. Where
 /// they are spread too thinly to give each cell its own bucket, the cells wrap around, so outliers cost nothing.
 class SpatialGrid {
  public:
@@ -28,13 +28,14 @@ class SpatialGrid {
   std::size_t nearAtMost(Point centre) const;
 
  private:
-  std::int64_t cellOf(double coordinate) const;
+  std::int64_t rowOf(double y) const;
+  std::int64_t columnOf(double x) const;
   std::size_t bucketOf(Point point) const;
   template <class Visit>
   void forEachRun(Point centre, Visit visit) const;
 
   double reach_ = 0;
-  double cellsPerUnit_ = 1;
+  double rowsPerUnit_ = 1;
   std::int64_t firstColumn_ = 0;
   std::int64_t firstRow_ = 0;
   std::size_t columns_ = 1;  ///< Both are powers of two.

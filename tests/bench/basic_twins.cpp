@@ -2,6 +2,7 @@
 // reductions ignore, so no twin need ask whether a message has come.
 
 #include <algorithm>
+#include <bit>
 #include <limits>
 #include <utility>
 
@@ -66,24 +67,28 @@ struct Regions {
   double size = 0;
 
   static Regions round(double id, Links links, const Regions* all, const double* ids) {
-    double winner = id;
+    // The bits of nums that are not negative are in the nums' order, and selecting among integers takes no branch.
+    const auto bits = [](double num) { return std::bit_cast<std::uint64_t>(num); };
+    std::uint64_t claim = bits(id);
+    std::uint64_t claimAway = 0;
     double height = infinity;
     double lowest = infinity;
     double members = 0;
     std::uint32_t nearest = 0;
-    double away = 0;
     for (std::uint32_t i = 0; i < links.count; ++i) {
       const Regions& other = all[links.to[i]];
-      const double via = other.away + links.length[i];
-      const double claim = via <= 5 ? other.winner : infinity;
-      const double rival = claim <= winner ? via : infinity;
-      away = claim < winner ? via : std::min(away, rival);
-      winner = std::min(winner, claim);
+      const std::uint64_t via = bits(other.away + links.length[i]);
+      const std::uint64_t rival = bits(other.winner) | std::uint64_t{via > bits(5)} << 63U;
+      const std::uint64_t wins = -std::uint64_t{rival < claim + std::uint64_t{via < claimAway}};
+      claimAway ^= (claimAway ^ via) & wins;
+      claim = std::min(claim, rival);
       height = std::min(height, other.height + links.length[i]);
-      nearest = other.height < lowest ? i : nearest;
+      nearest ^= (nearest ^ i) & -std::uint32_t{other.height < lowest};
       lowest = std::min(lowest, other.height);
-      members += other.parent == id ? other.members : 0;
+      members += std::bit_cast<double>(bits(other.members) & -std::uint64_t{bits(other.parent) == bits(id)});
     }
+    const auto winner = std::bit_cast<double>(claim);
+    const auto away = std::bit_cast<double>(claimAway);
     if (winner == id) height = 0;
     const double parent = lowest < height ? ids[links.to[nearest]] : -1;
     double size = links.count > 0 ? all[links.to[nearest]].size : 0;

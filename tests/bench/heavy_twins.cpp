@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstring>
 #include <iterator>
 #include <limits>
 #include <utility>
@@ -15,6 +16,10 @@ namespace {
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
+bool same(const std::vector<double>& a, const std::vector<double>& b) {
+  return a.size() == b.size() && (a.empty() || std::memcmp(a.data(), b.data(), a.size() * sizeof(double)) == 0);
+}
+
 class Spawn final : public Twin {
  public:
   explicit Spawn(Network network) : network_(std::move(network)), states_(network_.id.size()) {}
@@ -22,42 +27,48 @@ class Spawn final : public Twin {
   void period() override {
     for (std::uint32_t device = 0; device < states_.size(); ++device) {
       const double id = network_.id[device];
-      next_ = states_[device];
-      if (id < 50 && next_.empty()) next_.push_back({id, 0});
-      for (Process& process : next_) process.distance = process.key == id ? 0 : infinity;
+      Processes& own = states_[device];
+      if (id < 50 && own.keys.empty()) own = {{id}, {0}};
+      for (std::size_t i = 0; i < own.keys.size(); ++i) own.distances[i] = own.keys[i] == id ? 0 : infinity;
       for (std::uint32_t link = network_.start[device]; link < network_.start[device + 1]; ++link) {
-        relax(states_[network_.to[link]], network_.length[link]);
+        relax(own, states_[network_.to[link]], network_.length[link]);
       }
-      states_[device].swap(next_);
     }
   }
 
   std::vector<double> result(std::uint32_t device) const override {
+    const Processes& own = states_[device];
     std::vector<double> nums;
-    for (const Process& process : states_[device]) nums.insert(nums.end(), {process.key, process.distance});
+    for (std::size_t i = 0; i < own.keys.size(); ++i) nums.insert(nums.end(), {own.keys[i], own.distances[i]});
     return nums;
   }
 
  private:
-  struct Process {
-    double key;
-    double distance;
+  struct Processes {
+    std::vector<double> keys;  ///< Sorted.
+    std::vector<double> distances;
   };
 
-  /// Both lists are sorted by key.
-  void relax(const std::vector<Process>& theirs, double length) {
-    auto own = next_.begin();
-    for (const Process& process : theirs) {
-      while (own != next_.end() && own->key < process.key) ++own;
-      if (own == next_.end() || own->key > process.key) own = next_.insert(own, {process.key, infinity});
-      own->distance = std::min(own->distance, process.distance + length);
-      ++own;
+  static void relax(Processes& own, const Processes& theirs, double length) {
+    if (same(own.keys, theirs.keys)) {
+      for (std::size_t i = 0; i < own.keys.size(); ++i) {
+        own.distances[i] = std::min(own.distances[i], theirs.distances[i] + length);
+      }
+      return;
+    }
+    std::size_t at = 0;
+    for (std::size_t i = 0; i < theirs.keys.size(); ++i, ++at) {
+      while (at < own.keys.size() && own.keys[at] < theirs.keys[i]) ++at;
+      if (at == own.keys.size() || own.keys[at] > theirs.keys[i]) {
+        own.keys.insert(own.keys.begin() + static_cast<std::ptrdiff_t>(at), theirs.keys[i]);
+        own.distances.insert(own.distances.begin() + static_cast<std::ptrdiff_t>(at), infinity);
+      }
+      own.distances[at] = std::min(own.distances[at], theirs.distances[i] + length);
     }
   }
 
   Network network_;
-  std::vector<std::vector<Process>> states_;
-  std::vector<Process> next_;
+  std::vector<Processes> states_;
 };
 
 class Gossip final : public Twin {
@@ -70,7 +81,7 @@ class Gossip final : public Twin {
       if (own.empty()) own.push_back(std::fmod(network_.id[device], 32));
       for (std::uint32_t link = network_.start[device]; link < network_.start[device + 1]; ++link) {
         const std::vector<double>& theirs = sets_[network_.to[link]];
-        if (theirs == own) continue;
+        if (same(theirs, own)) continue;
         merged_.clear();
         std::ranges::set_union(own, theirs, std::back_inserter(merged_));
         own.swap(merged_);

@@ -18,7 +18,8 @@ namespace shoal::bench {
 namespace {
 
 constexpr int turns = 15;
-constexpr int warmUpPeriods = 8;
+constexpr int earlyCheck = 5;  // In periods: results are still changing.
+constexpr int warmUpPeriods = 15;
 constexpr double secondsPerTurn = 0.03;
 
 std::shared_ptr<vm::Decider> policyFor(const vm::Hole& hole) {
@@ -115,9 +116,11 @@ Comparison againstTwin(const Workload& workload, TwinMaker makeTwin) {
     return (threadSeconds() - began) * 1e9 / periods / static_cast<double>(ids.size());
   };
 
-  const int periods = warmUp(simulation);
-  runTwin(warmUpPeriods);
+  simulation.runUntil(earlyCheck);
+  runTwin(earlyCheck);
   checkAgainstTwin(simulation, *twin, ids);
+  const int periods = warmUp(simulation);
+  runTwin(static_cast<int>(simulation.time()) - earlyCheck);
   Comparison comparison =
       interleave([&] { return runPeriods(simulation, periods); }, [&] { return runTwin(periods); }, turns, "ns");
   checkAgainstTwin(simulation, *twin, ids);

@@ -54,7 +54,7 @@ std::shared_ptr<const vm::Program> compileFor(const Simulation& simulation, cons
 
 TEST_CASE("a round on nums allocates nothing") {
   for (const std::string schedule : {"async", "sync"}) {
-    for (const std::string network : {"", "delay = 0.5"}) {
+    for (const std::string network : {"", "delay = 0.5", "delay = 0.5\n[mobility]\nmodel = 'waypoint'\nspeed = 0"}) {
       Simulation simulation(modelOf(R"(
         val g = share(infinity) { d => mux(mid() == 0) { 0 } { minHoodPlus(d + nbrRange()) } }
         if (g < 20) rep(0) { n => n + sumHood(nbr(g) * nbrLag()) } else minHoodPlusBy(nbr(g), nbrId(), -1))",
