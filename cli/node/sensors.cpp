@@ -100,8 +100,11 @@ Value parseFlagValue(const std::string& text) try {
   if (const auto num = specialNum(text)) return *num;
   const Json json = parseJson(text);
   if (!json.is_discarded()) return toValue(json, Type::never());
-  if (text.find_first_of("[({\"") == 0) throw Error("write it as JSON, such as [1, 2]");
-  return text;
+  if (text.find_first_of("[({\"") != 0) return text;
+  // JSON has no way to write a tuple of nums, or a map.
+  Device evaluator(Program::compile(text), 0);
+  evaluator.run(0);
+  return evaluator.result();
 } catch (const Error& error) {
   throw UsageError(fmt::format("cannot read the value `{}`: {}", printable(text), error.diagnostic().message));
 }

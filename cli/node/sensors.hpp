@@ -10,7 +10,8 @@
 
 namespace shoal::cli::node {
 
-/// The value of a `--sensor` or `--param`: JSON, `inf`, `-inf`, `nan`, or else text as it stands. Throws `UsageError`.
+/// The value of a `--sensor` or `--param`: JSON, an .agg tuple or map, `inf`, `-inf`, `nan`, or else text as it stands.
+/// Throws `UsageError`.
 Value parseFlagValue(const std::string& text);
 
 /// Lines such as `{"source": true, "position": [3, 4]}` on standard input.

@@ -268,6 +268,7 @@ void Engine::setAlive(Slot slot, bool alive) {
   world_.dead = world_.dead + device.alive - (alive ? 1 : 0);
   device.alive = alive ? 1 : 0;
   device.firedAt = never;
+  device.rounds = 0;  // Its `random()` starts again, as that of a real device does.
   delivery_->forget(world_, slot);
   world_.topology.motion().setAlive(slot, alive, world_.time);
 }

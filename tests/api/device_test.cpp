@@ -195,7 +195,7 @@ val heard = foldhood([], (all, more) => all + more) { nbr(mine) }
 }
 
 TEST_CASE("the limits on steps, messages and keys hold on both sides") {
-  const auto program = Program::compile("size(self(nbr(range(0, 1000))))");
+  const auto program = Program::compile("size(self(nbr(range(mid(), 1000))))");
   const std::size_t size = firstMessage(program, 0).size();
   CHECK(firstMessage(program, 0, {.limits = {.messageBytes = size}}).size() == size);
   CHECK_FAULT(firstMessage(program, 0, {.limits = {.messageBytes = size - 1}}), "message");

@@ -182,7 +182,7 @@ class CTest(unittest.TestCase):
         self.call("policy_parse", json, c_size_t(50), byref(c_void_p()), status=FAULT, says="damaged")
 
     def test_snapshots_and_limits(self) -> None:
-        source = "(counter(), position(), size(range(0, 1000)))"
+        source = "(counter(), position(), size(range(mid(), 1000)))"
         device, other = self.device(source), self.device(source)
         self.call("device_set_position", device, 1.0, 2.0)
         self.call("device_run", device, 4.5)

@@ -36,8 +36,8 @@ class CommandTest(NodeTest):
         self.assertGreaterEqual(times[2], 0.02)
         self.assertEqual(done.stderr, "")
 
-    def test_sensor_flags_take_the_types_of_defaults(self) -> None:
-        results, _ = self.alone('(sense("p", (0, 0)) * 2, sense("l", [1]), sense("n", 0))', "--sensor", "p=[1,2]",
+    def test_sensor_flags_of_each_form(self) -> None:
+        results, _ = self.alone('(sense("p", (0, 0)) * 2, sense("l", [1]), sense("n", 0))', "--sensor", "p=(1,2)",
                                 "--sensor", "l=[]", "--sensor", "n=-inf")
         self.assertEqual(results[0], [[2, 4], [], "-inf"])
 
@@ -86,7 +86,7 @@ class CommandTest(NodeTest):
         for arguments in ["", "--listen 4100", "--listen ::1:4100", f"--listen {LOOPBACK}:70000",
                           f"--listen {here} --mqtt {here}",
                           f"--mqtt {here} --peer {here}", f"--listen {here} --range 1", f"--listen {here} --tls",
-                          f"--listen {here} --position 1", f"--listen {here} --sensor a=(1,2)",
+                          f"--listen {here} --position 1", f"--listen {here} --sensor a=(1,2",
                           f"--listen {here} --neighbours 1,,2", f"--listen {here} --period 0.0001"]:
             done = self.shoal("node", "program.agg", "--id", 0, "--rounds", 0, *arguments.split(), status=2)
             said += done.stderr.splitlines()[0] + "\n"

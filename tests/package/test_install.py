@@ -32,7 +32,7 @@ class InstallTest(HostTest):
                                f'add_executable(study "{harness.ROOT}/tests/package/study.cpp")\n'
                                "target_link_libraries(study shoal::sim shoal::learn)")
         built = self.build(project, f"-DCMAKE_PREFIX_PATH={self.prefix}")
-        self.assertEqual(self.call(built / "study", self.examples / "policy"), "follow: 17\npolicy: 61\n")
+        self.assertEqual(self.call(built / "study", self.examples / "policy"), "follow: 30\npolicy: 61\n")
 
 
 if __name__ == "__main__":

@@ -37,10 +37,10 @@ class Row {
  private:
   void round() {
     time_ += 1;
-    for (shoal::Device& device : devices_) device.run(time_);
-    for (std::size_t i = 0; i < ranges.size(); ++i) {
-      devices_[i].receive(devices_[i + 1].message(), time_, {.range = ranges[i]});
-      devices_[i + 1].receive(devices_[i].message(), time_, {.range = ranges[i]});
+    for (std::size_t i = 0; i < devices_.size(); ++i) {
+      devices_[i].run(time_);
+      if (i > 0) devices_[i - 1].receive(devices_[i].message(), time_, {.range = ranges[i - 1]});
+      if (i < ranges.size()) devices_[i + 1].receive(devices_[i].message(), time_, {.range = ranges[i]});
     }
   }
 
