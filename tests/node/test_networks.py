@@ -86,6 +86,51 @@ class NetworkTest(NodeTest):
         self.settled(lambda n: ["--mqtt", f"{LOOPBACK}:{port}", "--topic", "site/a", "--key-file", "network.key",
                                 "--neighbours", ",".join(map(str, LINKS[n]))])
 
+    def publisher(self, port: int) -> Callable[[bytes, bool], None]:
+        """The least of MQTT 3.1.1: it publishes payloads as device 1, retained or not."""
+        client = socket.socket()
+        self.addCleanup(client.close)
+        self.until(lambda: client.connect_ex((LOOPBACK, port)) == 0)
+        client.sendall(b"\x10\x0c\x00\x04MQTT\x04\x02\x00\x00\x00\x00")
+        self.assertEqual(client.recv(4), b"\x20\x02\x00\x00")
+
+        def publish(payload: bytes, retained: bool) -> None:
+            content = b"\x00\x07shoal/1" + payload
+            size = [len(content) >> shift & 0x7F | 0x80 for shift in range(0, len(content).bit_length(), 7)]
+            client.sendall(bytes([0x30 + retained, *size[:-1], size[-1] & 0x7F]) + content)
+
+        return publish
+
+    def test_mqtt_passes_on_nothing_old_and_survives_rubbish(self) -> None:
+        self.write("program.agg", "countHoodPlus(nbr(true))")
+        with udp_socket() as tap:
+            self.shoal("node", "program.agg", "--id", 1, "--rounds", 1, "--listen", self.address(),
+                       "--peer", f"{LOOPBACK}:{tap.getsockname()[1]}")
+            message = tap.recv(100)
+        port = self.port(socket.SOCK_STREAM)
+        self.broker(port)
+        publish = self.publisher(port)
+        publish(message, True)
+        node = self.node(0, "--mqtt", f"{LOOPBACK}:{port}", "--retain", 1000)
+
+        def flood() -> bool:
+            for payload in [b"", message[:-1], bytes(2_000_000)] + [bytes(50_000)] * 20:
+                publish(payload, False)
+            return node.dropped("corrupt") > 500
+
+        self.until(flood)
+        self.assertEqual({line["result"] for line in node.rounds}, {0})
+        self.assertEqual(node.dropped("oversized"), 0, "the broker is to hold back what no node can take")
+        publish(message, False)
+        self.until_results({0: node}, {0: 1})
+
+    def test_a_broker_that_never_answers_holds_nothing_up(self) -> None:
+        self.write("program.agg", "counter()")
+        with socket.create_server((LOOPBACK, 0)) as silent:
+            node = self.node(0, "--mqtt", f"{LOOPBACK}:{silent.getsockname()[1]}", "--tls")
+            self.more_rounds(node, 10)
+            self.assertEqual(node.stop(gently=True), 0)
+
     def certify(self, name: str) -> None:
         subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes",
                         "-subj", f"/CN={name}", "-addext", f"subjectAltName=IP:{LOOPBACK}", "-keyout", f"{name}.key",
