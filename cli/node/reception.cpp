@@ -13,6 +13,8 @@ namespace {
 /// Senders choose their ids, so the list of those named needs an end.
 constexpr std::size_t maxNamedAsForeign = 100;
 constexpr std::chrono::seconds reportInterval{10};
+/// As in the simulator, rounding does not part devices that are exactly at the range.
+constexpr double rangeSlack = 1 + 1e-9;
 constexpr const char* distant = "distant";
 
 }  // namespace
@@ -30,7 +32,7 @@ std::optional<Link> Reception::linkTo(const Packet& packet, const std::optional<
   const double x = packet.position->x - here->x;
   const double y = packet.position->y - here->y;
   const double range = std::sqrt((x * x) + (y * y));
-  if (!std::isfinite(range) || range > neighbourhood_.range.value_or(range)) return std::nullopt;
+  if (!std::isfinite(range) || range > neighbourhood_.range.value_or(range) * rangeSlack) return std::nullopt;
   return Link{range, x, y};
 }
 

@@ -95,9 +95,10 @@ Term Specialiser::sense(const std::string& name, const Argument* fallback, Span 
   if (declared == options_.sensors.end() && fallback == nullptr) {
     if (hole_ != nullptr && hole_->inReward && !hole_->trained) return {};
     b_.fail(span, fmt::format("there is no sensor named \"{}\"", name), {},
-            suggestPort(
-                name, options_.sensors,
-                fmt::format("declare it under [sensors] in the scenario, or give a default: sense(\"{}\", 0)", name)));
+            suggestPort(name, options_.sensors,
+                        fmt::format("declare it (under [sensors] in a scenario, or with --sensor on a node), or give a "
+                                    "default: sense(\"{}\", 0)",
+                                    name)));
   }
   if (fallback != nullptr) expectData(*fallback, "be sensed");
   vm::Program& program = result_.program;

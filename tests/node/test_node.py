@@ -220,6 +220,12 @@ class PacketTest(NodeTest):
         self.assertIn(b"in the clear", self.packet(1, 0, program="text.agg"))
         self.assertNotIn(b"clear", self.packet(1, 0, "--key-file", "ours", program="text.agg"))
 
+    def test_the_range_includes_its_edge_whatever_the_rounding(self) -> None:
+        node = self.listener("--position", "0.1,0", "--range", 0.3)
+        self.post([self.packet(2, 1, "--position", "0.41,0"), self.packet(3, 1)], lambda: node.dropped("distant"))
+        self.socket.sendto(self.packet(1, 1, "--position", "0.4,0"), self.target)
+        self.until_results({0: node}, {0: [[1, 1]]})
+
     def test_a_restarted_node_is_heard_from_its_first_message(self) -> None:
         node = self.listener()
         for level, arguments in enumerate(["", "--state state", "--state state", ""]):
