@@ -12,9 +12,23 @@
 namespace shoal::cli {
 namespace {
 
+/// A file gets strings as they are, but a terminal would obey their control characters.
+void printRecords(std::string_view text) {
+  if (!isTerminal(Stream::Results)) {
+    print(text);
+    return;
+  }
+  std::string shown;
+  for (std::size_t end = text.find('\n'); end != std::string_view::npos; end = text.find('\n')) {
+    shown += printable(text.substr(0, end)) + '\n';
+    text.remove_prefix(end + 1);
+  }
+  print(shown + printable(text));
+}
+
 void printIfLong(std::string& text) {
   if (text.size() < std::size_t{1} << 16U) return;
-  print(text);
+  printRecords(text);
   text.clear();
 }
 
@@ -72,7 +86,7 @@ void printJsonSample(sim::Simulation& simulation) {
     text += "}}";
     printIfLong(text);
   }
-  print(fmt::format("{}],\"metrics\":{{{}}}}}\n", text, fmt::join(metrics, ",")));
+  printRecords(fmt::format("{}],\"metrics\":{{{}}}}}\n", text, fmt::join(metrics, ",")));
 }
 
 void printCsvSample(sim::Simulation& simulation, bool withHeader) {
@@ -95,7 +109,7 @@ void printCsvSample(sim::Simulation& simulation, bool withHeader) {
     text += metrics + '\n';
     printIfLong(text);
   }
-  print(text);
+  printRecords(text);
 }
 
 }  // namespace shoal::cli

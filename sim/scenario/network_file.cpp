@@ -124,12 +124,11 @@ class NetworkReader {
     const std::string name = columnName(role);
     if (const auto column = table.findColumn(name)) return *column;
     const std::vector<std::string> names = namesIn(table);
-    throw Error(
-        Diagnostic{.message = fmt::format("there is no column `{}`", name),
-                   .location = table.locate(table.columns().front()),
-                   .label = names.empty() ? "" : fmt::format("the columns are `{}`", fmt::join(names, "`, `")),
-                   .hint = fmt::format("add it to the header, or name it in [network]: columns = {{ {} = \"{}\" }}",
-                                       role, nearestWord(name, names).value_or("…"))});
+    throw Error(Diagnostic{
+        .message = fmt::format("there is no column `{}`", name),
+        .location = table.locate(table.columns().front()),
+        .label = names.empty() ? "" : fmt::format("the columns are `{}`", fmt::join(names, "`, `")),
+        .hint = fmt::format("add it to the header, or name it in [network]: columns = {{ {} = \"…\" }}", role)});
   }
 
   /// A column may be left out, unless the scenario names it.

@@ -12,6 +12,8 @@
 namespace shoal::sim {
 namespace {
 
+constexpr std::size_t linesInMilestone = 64;
+
 bool isDigit(char letter) { return letter >= '0' && letter <= '9'; }
 
 /// The digits of a number, and whether a minus sign stood before them.
@@ -61,6 +63,22 @@ std::string_view trimmed(std::string_view text) {
   return text;
 }
 
+Table::Table(std::shared_ptr<const File> file) : file_(std::move(file)) {
+  const std::string& text = file_->text;
+  std::size_t lines = 0;
+  for (std::size_t end = text.find('\n'); end != std::string::npos; end = text.find('\n', end + 1)) {
+    if (++lines % linesInMilestone == 0) milestones_.push_back(end + 1);
+  }
+}
+
+Location Table::locateBytes(std::size_t offset, std::size_t length) const {
+  const auto milestone = std::ranges::upper_bound(milestones_, offset) - 1;
+  Location place =
+      io::locate(file_->name, std::string_view(file_->text).substr(*milestone), offset - *milestone, length);
+  place.line += static_cast<std::size_t>(milestone - milestones_.begin()) * linesInMilestone;
+  return place;
+}
+
 void Table::addColumn(Column column) {
   if (columns_.size() == maxTableColumns) {
     throw Error(fmt::format("this table has more columns than the limit of {}", maxTableColumns), locate(column));
@@ -72,7 +90,7 @@ void Table::addCell(std::string_view text, std::size_t offset) {
   if (cells_.size() == maxTableCells || texts_.size() + text.size() > maxTableBytes) {
     throw Error(fmt::format("this table is past the limit of {} cells or {} of text", maxTableCells,
                             io::bytesText(maxTableBytes)),
-                io::locate(file_->name, file_->text, offset));
+                locateBytes(offset, 1));
   }
   texts_ += text;
   cells_.push_back({static_cast<std::uint32_t>(texts_.size()), static_cast<std::uint32_t>(offset)});
@@ -137,13 +155,10 @@ std::optional<DeviceId> Table::id(std::size_t row, std::size_t column) const {
 }
 
 Location Table::locate(std::size_t row, std::size_t column) const {
-  return io::locate(file_->name, file_->text, cells_[(row * columns_.size()) + column].offset,
-                    text(row, column).size());
+  return locateBytes(cells_[(row * columns_.size()) + column].offset, text(row, column).size());
 }
 
-Location Table::locate(const Column& column) const {
-  return io::locate(file_->name, file_->text, column.offset, column.name.size());
-}
+Location Table::locate(const Column& column) const { return locateBytes(column.offset, column.name.size()); }
 
 Diagnostic Table::mismatch(std::size_t row, std::size_t column, std::string_view wanted) const {
   const std::string_view cell = trimmed(text(row, column));

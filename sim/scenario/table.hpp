@@ -36,7 +36,7 @@ class Table {
     std::optional<Type> type;  ///< Where the file states one.
   };
 
-  explicit Table(std::shared_ptr<const File> file) : file_(std::move(file)) {}
+  explicit Table(std::shared_ptr<const File> file);
 
   /// All columns come before the first cell.
   void addColumn(Column column);
@@ -68,7 +68,10 @@ class Table {
     std::uint32_t offset = 0;  ///< In the file.
   };
 
+  Location locateBytes(std::size_t offset, std::size_t length) const;
+
   std::shared_ptr<const File> file_;
+  std::vector<std::size_t> milestones_{0};  ///< Where every so many lines start, so that a place is found quickly.
   std::vector<Column> columns_;
   std::vector<Cell> cells_;
   std::string texts_;

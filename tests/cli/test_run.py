@@ -116,18 +116,29 @@ class Formats(ShoalTest):
             self.run_text('output("source", sense("source"))\n' + GRADIENT, *dead),
             self.run_text(disc, *wide)]))
 
+    def on_terminal(self, *arguments: str, no_colour: str = "") -> bytes:
+        reader, terminal = pty.openpty()
+        self.shoal("run", "p.agg", "--set", "network.rows=2", *arguments, stdout=terminal,
+                   env={**os.environ, "TERM": "xterm", "NO_COLOR": no_colour})
+        os.write(terminal, b"END")
+        text = b""
+        while not text.endswith(b"END"):
+            text += os.read(reader, 4096)
+        os.close(reader)
+        os.close(terminal)
+        return text
+
     def test_colour_is_for_terminals_only(self) -> None:
         self.write("p.agg", "mid()")
-        for no_colour in ("", "1"):
-            reader, terminal = pty.openpty()
-            self.shoal("run", "p.agg", "--set", "network.rows=2", stdout=terminal,
-                       env={**os.environ, "TERM": "xterm", "NO_COLOR": no_colour})
-            text = b""
-            while b"19" not in text:
-                text += os.read(reader, 4096)
-            os.close(reader)
-            os.close(terminal)
-            self.assertEqual(b"\x1b[" in text, not no_colour)
+        self.assertIn(b"\x1b[", self.on_terminal())
+        self.assertNotIn(b"\x1b[", self.on_terminal(no_colour="1"))
+
+    def test_a_terminal_gets_no_control_characters_from_strings(self) -> None:
+        self.write("p.agg", '"\\u001b[2J\\u009b"')
+        for form in ("table", "csv", "json"):
+            text = self.on_terminal("--format", form).decode()
+            self.assertIn("[2J\\u009b", text)
+            self.assertNotIn("\x1b", text)
 
 
 class Writing(ShoalTest):

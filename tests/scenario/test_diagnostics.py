@@ -125,6 +125,12 @@ class Diagnostics(ShoalTest):
         self.write("s.toml", '[network]\npath = "t.csv"\nrange = 1')
         self.assert_snapshot("tables", "".join(self.refusal("t.csv", text, "-s", "s.toml") for text in TABLES))
 
+    def test_the_line_of_a_fault_far_down_a_table(self) -> None:
+        self.write("s.toml", '[network]\npath = "t.csv"\nrange = 1')
+        for line in (64, 65, 66, 1000):
+            table = HEADER + "".join(f"{row},0,0,0\r\n" for row in range(2, line)) + "0,0,?,0"
+            self.assertIn(f"t.csv:{line}:5: error", self.refusal("t.csv", table, "-s", "s.toml"))
+
     def test_links(self) -> None:
         self.write("s.toml", '[network]\npath = "t.csv"\nlinks = "l.csv"')
         self.write("t.csv", "id,x,y\n1,0,0\n2,1,0")
