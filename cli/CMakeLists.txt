@@ -7,6 +7,11 @@ target_include_directories(shoal PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(shoal PRIVATE shoal::sim shoal::learn shoal::policy CLI11::CLI11 fmt::fmt)
 shoal_embed(shoal shoal::cli::report::webFiles report/web/*.js report/web/*.css report/web/*.html)
 
+# For `shoal repl`.
+find_library(EDIT_LIBRARY edit REQUIRED)
+target_link_libraries(shoal PRIVATE ${EDIT_LIBRARY})
+shoal_embed(shoal shoal::cli::repl::bridgeFiles repl/*.agg)
+
 # For `shoal node`. Asio is all headers.
 find_package(Threads REQUIRED)
 find_library(MOSQUITTO_LIBRARY mosquitto REQUIRED)

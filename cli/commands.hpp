@@ -7,6 +7,7 @@ namespace shoal::cli {
 
 CommandEntry runCommand();
 CommandEntry checkCommand();
+CommandEntry replCommand();
 CommandEntry plotCommand();
 CommandEntry docCommand();
 CommandEntry trainCommand();

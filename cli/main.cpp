@@ -5,6 +5,7 @@ int main(int argc, char** argv) {
   std::vector<CommandEntry> commands;
   commands.push_back(runCommand());
   commands.push_back(checkCommand());
+  commands.push_back(replCommand());
   commands.push_back(docCommand());
   commands.push_back(trainCommand());
   commands.push_back(evalCommand());

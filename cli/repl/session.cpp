@@ -1,0 +1,125 @@
+#include "cli/repl/session.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace shoal::cli::repl {
+namespace {
+
+/// Whether what was bound to one can decide for the other.
+bool haveOneShape(const vm::Hole& a, const vm::Hole& b) {
+  const auto same = [](const auto& x, const auto& y) { return x.name == y.name && x.type == y.type; };
+  return a.actions == b.actions && a.perNeighbour == b.perNeighbour && a.inLibrary == b.inLibrary &&
+         std::ranges::equal(a.observations, b.observations, same);
+}
+
+}  // namespace
+
+Session::Session(sim::Scenario scenario, Script script)
+    : scenario_(std::move(scenario)),
+      script_(std::move(script)),
+      live_(std::make_shared<const LiveProgram>(script_, sim::compileOptions(scenario_))),
+      simulation_(start()) {}
+
+sim::Simulation Session::start() const {
+  sim::Scenario scenario = scenario_;
+  // Metrics are written for one program's result, which a session need not have.
+  scenario.metrics.clear();
+  sim::Simulation simulation(sim::Model(std::move(scenario), live_->program));
+  simulation.applyDueEvents();
+  return simulation;
+}
+
+std::vector<std::string> Session::adopt(Script script) {
+  auto live = std::make_shared<const LiveProgram>(script, options());
+  std::vector<std::string> notes;
+  if (live->hasLooseState) {
+    simulation_.reload(live->program);
+    if (periods_ > 0) notes.emplace_back("every device restarts, since a val both keeps state and gives a function");
+  } else {
+    simulation_.reload(live->program, live->converterFrom(*live_, script.unchangedSince(script_)));
+  }
+  script_ = std::move(script);
+  live_ = std::move(live);
+  std::erase_if(bindings_, [&](const auto& binding) {
+    const auto hole = live_->program->findHole(binding.first);
+    if (!hole || haveOneShape(live_->program->holes[*hole], binding.second.hole)) return false;
+    notes.push_back(fmt::format("`{}` is no longer bound, since its observations or actions have changed", binding.first));
+    return true;
+  });
+  return notes;
+}
+
+void Session::restart() {
+  live_ = std::make_shared<const LiveProgram>(script_, sim::compileOptions(scenario_));
+  simulation_ = start();
+  periods_ = 0;
+  witnesses_.clear();
+}
+
+void Session::step() {
+  witnesses_ = witnessesFor(*live_->program);
+  for (std::size_t hole = 0; hole < witnesses_.size(); ++hole) simulation_.bind(hole, witnesses_[hole]);
+  live_->assembly.guard([&] { simulation_.runUntil(static_cast<double>(++periods_) * scenario_.rounds.period); });
+}
+
+void Session::apply(const sim::Event& event) {
+  const std::size_t sensors = options().sensors.size();
+  simulation_.apply(event);
+  // The running program reads a new sensor only once it is compiled again.
+  if (options().sensors.size() != sensors) adopt(script_);
+}
+
+void Session::bind(Binding binding) {
+  const std::string name = binding.hole.name;
+  bindings_[name] = std::move(binding);
+}
+
+std::string Session::bindingText(const vm::Hole& hole) const {
+  const auto binding = bindings_.find(hole.name);
+  if (binding != bindings_.end()) return "bound to " + printable(binding->second.choice);
+  return hole.shipped ? "bound to its shipped policy" : "not bound";
+}
+
+Witnesses Session::witnessesFor(const vm::Program& program) const {
+  Witnesses witnesses;
+  for (const vm::Hole& hole : program.holes) {
+    const auto binding = bindings_.find(hole.name);
+    const bool isBound = binding != bindings_.end() && haveOneShape(hole, binding->second.hole);
+    witnesses.push_back(std::make_shared<Witness>(hole, isBound ? binding->second.decider : hole.shipped));
+  }
+  return witnesses;
+}
+
+const vm::Cell* Session::cellsOf(const vm::Port& port, std::size_t device) const {
+  const sim::DeviceState state = simulation_.device(device);
+  const bool isThere = state.alive && state.record != nullptr && state.record[port.slot].isTrue();
+  return isThere ? state.record + port.slot + 1 : nullptr;
+}
+
+Values Session::valuesOf(const vm::Port& port) const {
+  Values values(simulation_.deviceCount());
+  for (std::size_t device = 0; device < values.size(); ++device) {
+    if (const vm::Cell* cells = cellsOf(port, device)) values[device] = vm::load(cells, port.type);
+  }
+  return values;
+}
+
+Settling::Digest Session::digest(const std::vector<const vm::Port*>& ports) const {
+  Settling::Digest digest;
+  for (std::size_t device = 0; device < simulation_.deviceCount(); ++device) {
+    const sim::DeviceState state = simulation_.device(device);
+    if (!state.alive || state.record == nullptr) continue;
+    digest.state = mixCells(digest.state, std::array{vm::Cell{state.x}, vm::Cell{state.y}});
+    digest.state = mixCells(digest.state, {state.record, live_->program->recordWidth()});
+    for (const vm::Port* port : ports) {
+      if (const vm::Cell* cells = cellsOf(*port, device)) {
+        digest.values = mixCells(vm::mix(digest.values, device), {cells, port->type.width()});
+      }
+    }
+  }
+  return digest;
+}
+
+}  // namespace shoal::cli::repl

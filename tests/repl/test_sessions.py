@@ -1,0 +1,211 @@
+"""Sessions piped into `shoal repl`."""
+import math
+import textwrap
+
+import harness
+
+GRADIENT = 'val d = gradient(sense("source"))\n'
+HOLE = """
+hole pick(n) {
+  observe odd = n % 2 == 1
+  action low = 0
+  action high = 1
+  reward o => if (o == n % 2) 0 else -1
+}
+val p = pick(mid())
+"""
+GRID = harness.links_within({id: (id % 10, id // 10) for id in range(100)}, 1.5)
+
+
+class SessionsTest(harness.ShoalTest):
+    def session(self, text: str, *arguments: object, strict: bool = True) -> list[str]:
+        """The lines of standard output. What went to standard error is kept in `told`."""
+        done = self.shoal("repl", *arguments, *["--strict"] * strict, stdin=textwrap.dedent(text))
+        self.told = done.stderr
+        return done.stdout.splitlines()
+
+    def nums(self, text: str, *arguments: object, strict: bool = True) -> list[float]:
+        """The answers that are bare nums."""
+        return [float(line) for line in self.session(text, *arguments, strict=strict)
+                if line.lstrip("-").replace(".", "", 1).isdigit()]
+
+    def test_a_first_session(self) -> None:
+        far, near = self.nums(GRADIENT + ":step 30\nnosuchname\n:at 99 d\n:set 99 source = true\n:step 30\n:at 88 d\n",
+                              strict=False)
+        self.assertAlmostEqual(far, 9 * math.sqrt(2))
+        self.assertAlmostEqual(near, math.sqrt(2))
+        self.assertIn("repl:3:1: error: unknown name `nosuchname`", self.told)
+
+    def test_agrees_with_run_on_the_way(self) -> None:
+        program = ('val d = crfGradient(sense("source"))\nval around = nbr(d + random())\n'
+                   "val (n, seen) = rep((0, around)) { (n, seen) => (n + 1, seen + around) }\n"
+                   "val all = sumHood(seen) + n\n")
+        for settings in ([], ["--set", "network.loss=0.3", "--set", "network.delay=0.4"]):
+            wanted = harness.results(self.simulate(program + "all", None, "--set", "duration=14", *settings)[0])
+            looks = "".join(f":at {id} all\n" for id in (0, 11, 25))
+            self.assertEqual(self.nums(program + ":step 7\nval extra = counter()\n:step 7\n" + looks, *settings),
+                             [wanted[0], wanted[11], wanted[25]])
+
+    def test_a_val_joins_late_and_the_rest_keep_their_state(self) -> None:
+        self.assertEqual(self.nums("""
+            val old = counter()
+            :step 5
+            val young = rep(100) { x => x + 1 }
+            val hops = hopDistance(sense("target"))
+            val heard = nbr(7)
+            :at 0 old
+            :step 1
+            :at 50 minHood(heard)
+            :step 11
+            :at 0 old
+            :at 0 young
+            :at 0 hops
+            """), [5, 7, 17, 112, 9])
+
+    def test_a_redefinition_restarts_just_what_uses_it(self) -> None:
+        self.assertEqual(self.nums("""
+            def gain() = 1
+            val rate = gain()
+            val total = rep(0) { t => t + rate }
+            val other = rep(0) { rate => rate + 1 }
+            :step 5
+            val later = 5
+            def gain() = 2 * later
+            :step 2
+            :at 0 total
+            :at 0 other
+            val other = other * 2
+            :step
+            :at 0 other
+            """), [20, 7, 16])
+
+    def test_looking_changes_nothing(self) -> None:
+        start = "val r = rep(0) { x => x + random() }\n:step 3\n"
+        end = ":step 3\n:at 7 r\n"
+        looks = 'random()\ncounter()\ngradient(sense("target"))\n:at 5 nbr(r)\n:why 5 r\n:type r\n'
+        self.assertEqual(self.session(start + looks + end)[-2:], self.session(start + end)[-2:])
+
+    def test_an_aggregate_expression_settles_on_a_copy(self) -> None:
+        distances = self.nums(':at 3 gradient(sense("target"))\n:at 40 distanceBetween(mid() == 0, mid() == 9)\n')
+        self.assert_close(dict(enumerate(distances)), {0: harness.dijkstra(GRID, [99])[3], 1: 9})
+        self.assertIn("settled in", self.told)
+
+    def test_shows_values_across_the_network_and_fields_by_entry(self) -> None:
+        self.assertIn("mid() * 2: min 0, mean 99, max 198", self.session("mid() * 2"))
+        self.assertEqual([line.split() for line in self.session(":at 0 nbr(mid() * 2)")],
+                         [["0", "(own):", "0"], ["1:", "2"], ["10:", "20"], ["11:", "22"]])
+        self.assertEqual(self.session(":type (1, nbr(true))\n:type gradient\n1 + 2"),
+                         ["(num, field of bool)", "function", "3"])
+
+    def test_changes_to_the_network(self) -> None:
+        links = {a: {b: length for b, length in around.items() if b != 11} for a, around in GRID.items() if a != 11}
+        wanted = [harness.dijkstra(links, [0])[22], 2 * math.sqrt(2), 1, 2, math.hypot(9, 8)]
+        found = self.nums(GRADIENT + "".join(f"{change}\n:until stable\n:at {id} d\n" for change, id in [
+            (":kill 11", 22), (":revive 11", 22), (":move 99 (0, -1)", 99), (":cut 0 11", 11), (":join 0 89", 89)]))
+        self.assert_close(dict(enumerate(found)), dict(enumerate(wanted)))
+
+    def test_set(self) -> None:
+        self.assertEqual(self.nums("""
+            val heat = sense("heat", -1)
+            :set 0 source = false
+            :set 1,2 heat = mid() * 10
+            :step
+            :at 2 heat
+            :at 3 heat
+            :at 0 if (sense("source")) 1 else 0
+            """), [20, -1, 0])
+
+    def test_until_and_watch_are_bounded(self) -> None:
+        lines = self.session("val c = counter()\n:until c >= 7\n:limit 3\n:until c < 0\n:until\n:watch c\n")
+        self.assertEqual(lines[1:], [
+            "time 7 s: true on every device", "the limit is 3 periods",
+            "time 10 s: still not true on 100 devices after the limit of 3 periods",
+            "time 13 s: not stable after the limit of 3 periods",
+            *(f"time {t} s: min {t}, mean {t}, max {t}" for t in (14, 15, 16)),
+            "time 16 s: not stable after the limit of 3 periods"])
+
+    def test_an_error_leaves_the_session_as_it_was(self) -> None:
+        self.write("broken.agg", "val fine = 1\nval c = (")
+        start = "val c = counter()\nval late = [0, 0, 0, 0, 0, 0][c]\n:step 3\n"
+        end = ":list\n:step\n:at 0 c\n"
+        for fault, message in [
+            (":step 10", "repl:2:"), ("val c = true", "repl:2:"), ("val a = 1; val b = nope", "`nope`"),
+            (":until [1][c] > 0", "repl:4:"), (":load broken.agg", "broken.agg:2:"), (":load none.agg", "none.agg"),
+            ('import "none.agg"', "none.agg"), (":set 0 source = 3", "bool"), (":kill 1,100", "no device 100"),
+            (":stpe", "did you mean `:step`?"), (":step -1", "whole number"), (":drop c", "still used"),
+            (":bind x=y", "no hole `x`"), (":train", "hole"), (":save /", "error"), ("val open = (1 +", "repl:4:"),
+            (":until c", "expected bool"), (":move 1 nan 0", "nan"), (":doc gradeint", "`gradient`"),
+            (":at 0 [1][c]", "on device 0"), ("def f(n) = f(n + 1) + 1; f(0)", "limit"),
+        ]:
+            with self.subTest(fault):
+                lines = self.session(f"{start}{fault}\n{end}", strict=False)
+                self.assertIn(message, self.told)
+                self.assertNotIn("repl__", self.told)
+                self.assertEqual(lines[-4:], [*start.splitlines()[:2], "time 4 s", "4"])
+                self.assertNotIn("fine", "".join(lines))
+
+    def test_strict_stops_at_the_first_error(self) -> None:
+        self.assertEqual(self.shoal("repl", "--strict", stdin="1\nnope\n2\n", status=1).stdout, "1\n")
+
+    def test_input_of_several_lines(self) -> None:
+        text = "\ufeffdef f(x) = {\r\n  val y = x +\r\n    1\r\n\r\n  y\r\n}\r\nf(\r\n1)\r\nval (a, b) = (3, 4)\r\n  // c\r\nb"
+        self.assertEqual(self.nums(text), [2, 4])
+        self.assertEqual(self.nums("val t = (5, 6)\n  ._2\nt\nval u = if (t > 9) 1\nelse 2\nu", strict=False), [6, 2])
+
+    def test_the_users_names_do_not_disturb_it(self) -> None:
+        names = "".join(f"val {name} = counter()\n" for name in ("output", "sense", "get", "self", "toMap", "alignedOn"))
+        self.assertEqual(self.nums(names + "val f = nbr(get)\n:step 2\n:at 0 maxHood(f) + output"), [4])
+
+    def test_a_function_with_state_says_that_it_restarts_the_network(self) -> None:
+        self.assertEqual(self.nums("val c = counter()\n:step 3\nval f = { val n = counter(); x => x + n }\n"
+                                   "val g = f(c)\n:step 2\n:at 0 g"), [4])
+        self.assertIn("every device restarts", self.told)
+
+    def test_save_gives_what_run_accepts(self) -> None:
+        self.write("lib/twice.agg", "def twice(x) = 2 * x")
+        (self.folder / "out").mkdir()
+        found, = self.nums(f'import "lib/twice.agg"\n{GRADIENT}val spare = mid()\nval e = twice(d)\n'
+                           ":step 60\n:at 99 e\n:save out/saved.agg")
+        done = self.shoal("run", "out/saved.agg", "--format", "json")
+        device = harness.samples(done.stdout)[0]["devices"][99]
+        self.assertEqual((device["result"], device["outputs"], done.stderr), (found, {"spare": 99}, ""))
+        self.assertEqual(self.nums(":load out/saved.agg\n:step 60\n:at 99 result"), [found])
+
+    def test_loading_again_keeps_what_has_not_changed(self) -> None:
+        self.write("a.agg", "param k = 1\nval kept = counter()\nval edited = counter()\nkept * k")
+        self.write("b.agg", "val kept = counter()\nval edited = 10 * counter()")
+        self.assertEqual(self.nums(":step 4\n:load b.agg\n:step\n:at 0 result\n:at 0 edited", "a.agg",
+                                   "--set", "params.k=3"), [15, 10])
+
+    def test_undo_restart_and_reset(self) -> None:
+        self.assertEqual(self.nums("val c = counter()\n:step 4\n:step 9\n:undo\n:at 0 c\n:restart\n:step\n:at 0 c\n"
+                                   ":reset\n:at 0 time()\nc", strict=False), [4, 1, 0])
+        self.assertIn("unknown name `c`", self.told)
+
+    def test_why_names_the_branch_at_which_neighbours_parted(self) -> None:
+        self.assert_snapshot("why", "\n".join(self.session(f"""{textwrap.indent(HOLE, " " * 12)}
+            val side = if (mid() % 10 < 5) minHood(nbr(mid())) else 0
+            val row = alignedOn(floor(mid() / 10)) {{ sumHood(nbr(side + p)) }}
+            :bind pick=high
+            :step 4
+            :why 14 row
+            :why 0 sumHood(exchange(0) {{ x => (x, nbrId()) }})
+            """)) + "\n")
+
+    def test_bind_and_train(self) -> None:
+        look = "\n:step\n:at 2 p\n:at 3 p\n"
+        self.assertEqual(self.nums(f"{HOLE}{look}:bind pick=high\nval more = 1{look}:bind pick={look}"
+                                   f":train episodes=4 gamma=0{look}:save pick.json\n:save pick.agg\n"),
+                         [0, 0, 1, 1, 0, 0, 0, 1])
+        self.assertEqual(self.nums(f":bind pick=pick.json{look}", "pick.agg"), [0, 1])
+        self.session(f"{HOLE}:bind pick=high\n{HOLE.replace('high', 'other')}")
+        self.assertIn("`pick` is no longer bound", self.told)
+
+    def test_control_characters_are_escaped(self) -> None:
+        lines = self.session('val s = "\\u001b[2J" // \x1b\n/* \x07 */ s + "\x9b"\n:list\n:\x1b\n:set 0 \x1b = s\n'
+                             'output(s, 1)\noutput("\\u001b", 1)\n:step\n:outputs\n:why 0 nbr(s)\n:doc s\n', strict=False)
+        self.assertNotRegex("".join(lines) + self.told, "[\x1b\x07\x9b]")
+
+
+if __name__ == "__main__":
+    harness.main()

@@ -1,0 +1,118 @@
+"""Headless Chromium, driven through chromedriver's WebDriver protocol on loopback."""
+import base64
+import http.client
+import json
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+import harness
+
+CHROMIUM = shutil.which("chromium")
+DRIVER = shutil.which("chromedriver")
+ELEMENT = "element-6066-11e4-a52e-4f735466cecf"
+KEYS = {"Left": "\ue012", "Up": "\ue013", "Right": "\ue014", "Down": "\ue015", "Home": "\ue011", "End": "\ue010",
+        "Tab": "\ue004", "Enter": "\ue007"}
+
+
+class Browser:
+    def __init__(self) -> None:
+        self.profile = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+        self.driver = subprocess.Popen([str(DRIVER), "--port=0"], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL,
+                                       text=True)
+        self.session = ""
+        try:
+            self.connect()
+        except BaseException:
+            self.close()
+            raise
+
+    def connect(self) -> None:
+        started = (re.search(r"successfully on port (\d+)", line) for line in self.driver.stdout or [])
+        self.port = int(next(match for match in started if match)[1])
+        flags = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
+                 "--disable-component-update", "--disable-sync", "--disable-dev-shm-usage", "--window-size=1280,1000",
+                 f"--user-data-dir={self.profile.name}"]
+        if os.geteuid() == 0:
+            flags.append("--no-sandbox")
+        wanted = {"goog:chromeOptions": {"binary": CHROMIUM, "args": flags},
+                  "goog:loggingPrefs": {"browser": "ALL", "performance": "ALL"}}
+        self.session = "/" + self.call("", {"capabilities": {"alwaysMatch": wanted}})["sessionId"]
+
+    def close(self) -> None:
+        try:
+            if self.session:
+                self.call("", method="DELETE")
+        finally:
+            self.driver.terminate()
+            self.driver.wait()
+            if self.driver.stdout:
+                self.driver.stdout.close()
+            self.profile.cleanup()
+
+    def call(self, path: str, body: object = None, method: str = "POST") -> Any:
+        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=harness.TIMEOUT_SECONDS)
+        try:
+            connection.request(method, f"/session{self.session}{path}", None if body is None else json.dumps(body))
+            response = connection.getresponse()
+            value = json.load(response)["value"]
+        finally:
+            connection.close()
+        if response.status != 200:
+            raise AssertionError(f"{path}: {value['message']}")
+        return value
+
+    def open(self, file: Path) -> None:
+        self.address = file.as_uri()
+        self.call("/url", {"url": self.address})
+
+    def run(self, script: str, *arguments: object) -> Any:
+        return self.call("/execute/sync", {"script": script, "args": arguments})
+
+    def wait_for(self, condition: str) -> None:
+        deadline = time.monotonic() + harness.TIMEOUT_SECONDS
+        while not self.run(f"return {condition}"):
+            if time.monotonic() > deadline:
+                raise AssertionError(f"never true: {condition}")
+            time.sleep(0.05)
+
+    def texts(self, selector: str) -> list[str]:
+        return list(self.run("return Array.from(document.querySelectorAll(arguments[0]), e => e.textContent)", selector))
+
+    def find(self, selector: str) -> str:
+        return str(self.call("/element", {"using": "css selector", "value": selector})[ELEMENT])
+
+    def click(self, selector: str) -> None:
+        self.call(f"/element/{self.find(selector)}/click", {})
+
+    def type(self, selector: str, *keys: str) -> None:
+        self.call(f"/element/{self.find(selector)}/value", {"text": "".join(KEYS.get(key, key) for key in keys)})
+
+    def drag(self, selector: str, *offsets: tuple[float, float]) -> None:
+        """Presses at the first offset from the element's middle, and lets go at the last."""
+        origin = {ELEMENT: self.find(selector)}
+        moves = [{"type": "pointerMove", "origin": origin, "x": round(x), "y": round(y), "duration": 0}
+                 for x, y in offsets]
+        actions = [moves[0], {"type": "pointerDown", "button": 0}, *moves[1:], {"type": "pointerUp", "button": 0}]
+        self.call("/actions", {"actions": [{"type": "pointer", "id": "mouse", "actions": actions}]})
+
+    def screenshot(self, file: Path) -> None:
+        height = self.run("return document.documentElement.scrollHeight")
+        whole = {"captureBeyondViewport": True, "clip": {"x": 0, "y": 0, "width": 1280, "height": height, "scale": 1}}
+        image = self.call("/goog/cdp/execute", {"cmd": "Page.captureScreenshot", "params": whole})
+        file.write_bytes(base64.b64decode(image["data"]))
+
+    def complaints(self) -> list[str]:
+        """Since the last call: what the page wrote to the console, and what it asked for besides itself."""
+        found = [entry["message"] for entry in self.call("/se/log", {"type": "browser"})
+                 if self.address in entry["message"]]
+        for entry in self.call("/se/log", {"type": "performance"}):
+            event = json.loads(entry["message"])["message"]
+            if event["method"] == "Network.requestWillBeSent" and event["params"]["documentURL"] == self.address:
+                found.append(event["params"]["request"]["url"])
+        return [text for text in found if text not in (self.address, "data:,")]
