@@ -183,15 +183,23 @@ class Inboxes final : public Delivery {
     const MessageNumber message = allocate(now);
     const double time = world.plan->clock.time(period, offset);
     world.topology.motion().advance(time);
-    for (std::size_t i = inbox.held; i < inbox.letters.size(); ++i) prefetch(records_[inbox.letters[i].message], 1);
+    // Each step asks early for the memory that the next but one needs.
+    for (const Letter& letter : inbox.letters) {
+      prefetch(&envelopes_[letter.message], 1);
+      prefetch(records_[letter.message], 1);
+    }
     const std::span<const Contact> contacts = world.topology.contacts(slot, time);
+    for (const Contact& contact : contacts) prefetch(&inboxes_[contact.to], 1);
+    receive(world, inbox, now);
     for (const Contact& contact : contacts) {
       const std::vector<Letter>& letters = inboxes_[contact.to].letters;
       prefetch(letters.data(), 1, letters.size());
     }
-    receive(world, inbox, now);
     Gatherer gatherer(worker, inbox.held, world, inputs, now);
-    for (std::size_t i = 0; i < inbox.held; ++i) gatherer.add(open(world, inbox.letters[i]));
+    const bool withFacts = NeighbourFacts::areUsed(worker.uses);
+    for (const Letter& letter : std::span(inbox.letters).first(inbox.held)) {
+      gatherer.add(withFacts ? open(world, letter) : Heard{.range = letter.range, .record = records_[letter.message]});
+    }
     gatherer.show();
 
     worker.round.previous = inbox.own != noMessage ? records_[inbox.own] : nullptr;
