@@ -41,6 +41,10 @@ void checkHole(const ast::Function& hole, const Sources& sources) {
       default: break;
     }
   }
+  if (reward != nullptr && !std::holds_alternative<ast::Lambda>(reward->value->node)) {
+    throw Error("a reward is a lambda, which is given the hole's result", sources.locate(reward->value->span),
+                "write `reward result => …`, or `reward _ => …` if the result is not needed");
+  }
   if (actions.size() < 2) {
     throw Error({.message = fmt::format("the hole `{}` needs two or more actions", hole.name),
                  .location = sources.locate(hole.span),

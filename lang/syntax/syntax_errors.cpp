@@ -48,6 +48,7 @@ constexpr auto leadingWordAdvice = std::to_array<Advice>({
     {"lambda", "a lambda is written `x => e`"},
     {"return", "there is no `return`: a block has the value of its last expression"},
     {"not", "`not` is written `!`"},
+    {"then", "there is no `then`: write `if (c) a else b`"},
     {"for while", "there are no loops: use `map`, `filter`, `fold` or recursion"},
     {"observe action when reward", "this line can stand only directly in a `hole`"},
 });
@@ -115,6 +116,7 @@ class Mishap {
 
   std::string hint() const {
     if (previous_ == If) return "the condition stands in brackets: `if (c) a else b`";
+    if (expected_ == "`{`") return "a hole's body is a block, with a line for each action";
     if (previous_ == Import) return "write the path in quotes: `import \"file.agg\"`";
     if (isName(previous_)) {
       if (const auto advice = adviceOn(tokens_.text(at_ - 1), leadingWordAdvice); !advice.empty()) {
@@ -138,7 +140,7 @@ class Mishap {
         return previous_ == Minus && touchesPrevious() ? "a lambda is written `x => e`" : "";
       case Star: return previous_ == Star ? "a power is written `pow(x, y)`" : "";
       case Colon: return "types are never written, and a map is written `[key: value]`";
-      case Comma: return "a tuple, and the parameters of a lambda, stand in brackets: `(a, b)`";
+      case Comma: return "a tuple, like the parameters of a lambda, needs its own brackets: `(a, b)`";
       case Dot: return tokens_.kind(at_ + 1) == Number ? "a number starts with a digit, as in `0.5`" : "";
       case Else: return "`else` must follow the first arm of an `if`, with no `;` between them";
       case Semicolon: return "several statements need a block: `{ a; b }`";

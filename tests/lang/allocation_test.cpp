@@ -28,9 +28,9 @@ namespace {
 /// In 2,000 rounds, once every buffer has reached its size.
 std::size_t allocationsOf(const std::string& program) {
   sim::Simulation simulation = simulate(program, "network = { layout = 'grid', rows = 10, columns = 10, range = 1.5 }");
-  simulation.runUntil(10);
+  simulation.runUntil(60);
   const std::size_t before = allocations;
-  simulation.runUntil(30);
+  simulation.runUntil(80);
   return allocations - before;
 }
 

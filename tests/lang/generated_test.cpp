@@ -5,7 +5,9 @@
 #include <fmt/core.h>
 
 #include "tests/lang/generator.hpp"
+#include "tests/lang/reference.hpp"
 #include "tests/lang/support.hpp"
+#include "vm/random.hpp"
 
 namespace shoal::test {
 namespace {
@@ -24,13 +26,69 @@ std::string scenario(std::uint64_t seed) {
       seed, schedules.at(seed / 7 % schedules.size()), seed / 5 % 2 == 0 ? events : "");
 }
 
-// For a longer search: SHOAL_PROGRAMS=100000 build/tests/lang/lang_tests -tc='random*'
-TEST_CASE("random programs give the same results however they are run") {
+/// For a longer search: SHOAL_PROGRAMS=100000 build/tests/lang/lang_tests -tc='random*'
+std::uint64_t programCount(std::uint64_t usual) {
   const char* wanted = std::getenv("SHOAL_PROGRAMS");
-  const std::uint64_t programs = wanted != nullptr ? std::stoull(wanted) : 1000;
+  return wanted != nullptr ? std::stoull(wanted) : usual;
+}
+
+/// Runs the reference beside the simulator, which tells it who heard whom. Gives the first difference, if any.
+std::string differenceFromReference(const std::string& program, std::uint64_t seed) {
+  sim::Simulation simulation =
+      simulate(program, fmt::format("seed = {}\nrounds = {{ schedule = 'sync', retain = 2.5 }}\nsensors.heat = 4\n"
+                                    "network = {{ layout = 'grid', rows = 2, columns = 3, jitter = 0.2, range = 1.5,"
+                                    " loss = {} }}\n",
+                                    seed, seed / 5 % 2 == 0 ? 0.4 : 0));
+  const lang::Modules modules = lang::loadModules({.name = "program.agg", .text = program}, {});
+  std::map<std::pair<DeviceId, double>, reference::Trace> traces;
+  for (int time = 0; time < rounds; ++time) {
+    for (DeviceId id = 0; id < simulation.deviceCount(); ++id) {
+      const sim::DeviceState device = simulation.device(id);
+      reference::Round round{.id = id,
+                             .time = static_cast<double>(time),
+                             .deltaTime = time > 0 ? 1.0 : 0.0,
+                             .position = Value::tuple({device.x, device.y}),
+                             .randomKey = vm::roundKey(seed, id, time),
+                             .sensors = simulation.sensors(id),
+                             .previous = &traces[{id, time - 1}]};
+      for (const sim::Retained& message : simulation.retained(id)) {
+        const sim::DeviceState sender = simulation.device(message.from);
+        round.neighbours[message.from] = {.trace = &traces.at({message.from, message.sentAt}),
+                                          .range = message.range,
+                                          .vector = Value::tuple({sender.x - device.x, sender.y - device.y}),
+                                          .lag = time - message.sentAt};
+      }
+      traces[{id, time}] = reference::run(modules, round);
+    }
+    simulation.runUntil(time + 1);
+    for (const auto& device : simulation.sample().devices) {
+      const auto withOutputs = [](const Value& result, const auto& outputs) {
+        return Value::tuple({result, Value::map({outputs.begin(), outputs.end()})});
+      };
+      const reference::Trace& trace = traces.at({device.id, time});
+      const Value expected = withOutputs(trace.result, trace.outputs);
+      const Value found = withOutputs(device.result.value(), device.outputs);
+      if (found != expected) {
+        return fmt::format("device {} at time {}: expected {}, found {}", device.id, time, expected.toString(),
+                           found.toString());
+      }
+    }
+  }
+  return "";
+}
+
+TEST_CASE("random programs give what a plain reading of the language gives") {
+  Generator generator;
+  for (std::uint64_t seed = 0; seed < programCount(200); ++seed) {
+    const std::string program = generator.program(seed);
+    CHECK_MESSAGE(differenceFromReference(program, seed) == "", "seed ", seed, "\n", program);
+  }
+}
+
+TEST_CASE("random programs give the same results however they are run") {
   Generator generator;
   int failures = 0;
-  for (std::uint64_t seed = 0; seed < programs && failures < 10; ++seed) {
+  for (std::uint64_t seed = 0; seed < programCount(1000) && failures < 10; ++seed) {
     const std::string program = generator.program(seed);
     INFO("seed ", seed, "\n", program, scenario(seed));
     const std::string first = transcript(program, scenario(seed), rounds, ways.front());

@@ -25,14 +25,15 @@ struct Rule {
   std::string_view text;
 };
 
+// The sign of a zero is left open by `min` and by sums, so no rule divides by one that may be negative.
 // clang-format off
 constexpr auto rules = std::to_array<Rule>({
   {'n', sealed, "0"}, {'n', sealed, "1"}, {'n', sealed, "2.5"}, {'n', sealed, "infinity"}, {'n', sealed, "speed"},
   {'n', sealed, "mid()"}, {'n', sealed, "(mid() % 3)"}, {'n', sealed, "time()"}, {'n', sealed, "deltaTime()"},
   {'n', sealed, "sense(\"heat\")"}, {'n', any, "random()"},
-  {'n', sealed, "($n + $n)"}, {'n', sealed, "($n - $n * $n)"}, {'n', sealed, "($n / $n)"}, {'n', sealed, "($n % $n)"},
+  {'n', sealed, "($n + $n)"}, {'n', sealed, "($n - $n * $n)"}, {'n', sealed, "($n / abs($n))"}, {'n', sealed, "($n % $n)"},
   {'n', sealed, "-abs($n)"}, {'n', sealed, "min($n, $n)"}, {'n', sealed, "max(round($n), floor($n))"},
-  {'n', sealed, "atan2(sin($n), sqrt($n))"}, {'n', sealed, "$p._2"}, {'n', sealed, "size($s)"},
+  {'n', sealed, "atan2(sin($n), sqrt(abs($n)))"}, {'n', sealed, "$p._2"}, {'n', sealed, "size($s)"},
   {'n', sealed, "get($l, $n, $n)"}, {'n', sealed, "get($m, $n, $n)"}, {'n', sealed, "($l + [$n])[0]"},
   {'n', sealed, "scale($n)"}, {'n', sealed, "scale(by = $n, v = $n)"}, {'n', sealed, "triangle(min($n, 4))"},
   {'n', sealed, "fold($l, $n, (@n, @n) => $n)"}, {'n', sealed, "fold($m, $n, (@n, (@n, @n)) => $n)"},
@@ -42,15 +43,15 @@ constexpr auto rules = std::to_array<Rule>({
   {'n', any, "meanHoodPlus($N)"}, {'n', any, "countHood($B)"}, {'n', any, "countHoodPlus($B)"},
   {'n', any, "minHoodPlus($N + nbrRange())"}, {'n', any, "minHoodPlusBy($N, $N, $n)"},
   {'n', any, "foldhood($n, (@n, @n) => ~n) { $N }"}, {'n', any, "layers(mid() % 3, $n)"},
-  {'n', any, "choose($n, $b)"}, {'n', any, "gradient($b)"}, {'n', any, "({ output(\"o\", $n); $n })"},
+  {'n', any, "choose($n, $b)"}, {'n', any, "distance($b)"}, {'n', any, "({ output(\"o\", $n); $n })"},
   {'n', any, "({ if ($b) output(\"s\", $s); $n })"},
 
   {'b', sealed, "true"}, {'b', sealed, "false"}, {'b', sealed, "(mid() % 2 == 0)"}, {'b', sealed, "(mid() < 5)"},
   {'b', sealed, "((mid() + floor(time())) % 3 > 0)"}, {'b', sealed, "($n < $n)"}, {'b', sealed, "($n >= $n)"},
   {'b', sealed, "($p <= $p)"}, {'b', sealed, "($l == $l)"}, {'b', sealed, "($s != $s)"}, {'b', sealed, "!$b"},
-  {'b', sealed, "($b && $b)"}, {'b', sealed, "($b || $b)"}, {'b', sealed, "isFinite($n)"},
+  {'b', sealed, "($b && ?b)"}, {'b', sealed, "($b || ?b)"}, {'b', sealed, "isFinite($n)"},
   {'b', sealed, "contains($l, $n)"}, {'b', sealed, "contains($m, $n)"},
-  {'b', any, "anyHood($B)"}, {'b', any, "allHood($B)"}, {'b', any, "anyHoodPlus($B)"}, {'b', any, "allHoodPlus($B)"},
+  {'b', any, "($b || anyHood($B))"}, {'b', any, "anyHood($B)"}, {'b', any, "allHood($B)"}, {'b', any, "anyHoodPlus($B)"}, {'b', any, "allHoodPlus($B)"},
 
   {'s', sealed, "\"a\""}, {'s', sealed, "toString(mid() % 2)"}, {'s', sealed, "($s + \"b\")"},
   {'s', sealed, "toString($p)"}, {'s', any, "maxHood($S)"}, {'s', any, "maxHoodPlusBy($P, $S, $s)"},
@@ -72,16 +73,16 @@ constexpr auto rules = std::to_array<Rule>({
   {'f', any, "mux($b, $f, $f)"},
 
   {'N', entrywise, "nbrId()"}, {'N', entrywise, "nbrRange()"}, {'N', entrywise, "nbrLag()"},
-  {'N', entrywise, "($N + $N)"}, {'N', entrywise, "($N * $n - $N)"}, {'N', entrywise, "($n / $N)"},
+  {'N', entrywise, "($N + $N)"}, {'N', entrywise, "($N * $n - $N)"}, {'N', entrywise, "($n / abs($N))"},
   {'N', entrywise, "($N % $N)"}, {'N', entrywise, "min($N, $N)"}, {'N', entrywise, "-ceil($N)"},
   {'N', entrywise, "$P._1"}, {'N', entrywise, "get($L, $N, $N)"}, {'N', entrywise, "get([$N: $N], $N, $n)"},
   {'N', entrywise, "scale($N, $N)"}, {'N', entrywise, "triangle(min($N, 3))"},
-  {'N', entrywise, "fold($L, $N, (@N, @N) => ?N)"}, {'N', any, "weigh($N)"},
+  {'N', entrywise, "fold($L, $N, (@n, @n) => ~n)"}, {'N', entrywise, "fold($l, $N, (@N, @n) => ?N)"}, {'N', any, "weigh($N)"},
   {'B', entrywise, "(nbrId() > mid())"}, {'B', entrywise, "($N <= $N)"}, {'B', entrywise, "($P < $P)"},
   {'B', entrywise, "($S == $S)"}, {'B', entrywise, "($B && ?B)"}, {'B', entrywise, "(!$B || ?B)"},
   {'B', any, "($B && nbr($b))"},
   {'S', entrywise, "toString(nbrId())"}, {'S', entrywise, "($S + \"c\")"},
-  {'P', entrywise, "nbrVector()"}, {'P', entrywise, "($N, $n)"}, {'P', entrywise, "($P + $P / $N)"},
+  {'P', entrywise, "nbrVector()"}, {'P', entrywise, "($N, $n)"}, {'P', entrywise, "($P + $P / abs($N))"},
   {'P', entrywise, "min($P, $P)"},
   {'L', entrywise, "[nbrId()]"}, {'L', entrywise, "take([$N] + $L, 3)"}, {'L', entrywise, "sort($L)"},
 
@@ -90,16 +91,18 @@ constexpr auto rules = std::to_array<Rule>({
   {'t', sealed, "mux($b) { $t } { $t }"}, {'t', sealed, "({ val @t = $t; $t })"},
   {'t', sealed, "({ val (@n, @l) = ($n, $l); $t })"}, {'t', entrywise, "({ val @N = $N; $t })"},
   {'t', any, "rep($t) { @t => $t }"}, {'t', any, "share($t) { @T => $t }"},
-  {'t', any, "exchange($t) { @T => ($t, $T) }"}, {'t', any, "exchange($n) { @N => ($t, $N) }"},
+  {'t', any, "exchange($t) { @T => ($t, wide($T)) }"}, {'t', any, "exchange($n) { @N => ($t, wide($N)) }"}, {'t', any, "exchange($n) { @N => ($t, $n) }"},
   {'t', any, "alignedOn($b) { $t }"}, {'t', any, "alignedOn(($s, $b)) { $t }"},
   {'T', sealed, "$t"}, {'T', entrywise, "mux($B) { $T } { $T }"}, {'T', entrywise, "(if ($B) ?T else ?T)"},
-  {'T', any, "nbr($t)"}, {'T', any, "nbr { $t }"}, {'T', any, "rep($T) { @T => $T }"},
-  {'T', any, "exchange($t) { @T => ($T, $T) }"},
+  {'T', any, "nbr($t)"}, {'T', any, "nbr { $t }"}, {'T', any, "rep(wide($T)) { @T => $T }"},
+  {'T', any, "exchange($t) { @T => ($T, wide($T)) }"},
 });
 // clang-format on
 
 constexpr std::string_view prelude = R"(param speed = 3
 def scale(v, by = 2) = v * by
+def wide(x) = mux(nbrId() < 0) { x } { x }
+def distance(source) = share(infinity) { d => mux(source) { 0 } { minHoodPlus(d + nbrRange()) } }
 def twice(f, x) = f(f(x))
 def triangle(n) = if (n <= 0) 0 else n + triangle(n - 1)
 def counting(x) = rep(x) { n => n + countHood(true) }

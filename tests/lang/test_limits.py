@@ -175,7 +175,7 @@ class LimitsTest(harness.ShoalTest):
         self.gives("0" + " + sumHood(nbr(1))" * (count // 10), count // 10)
         self.gives("0" + " + (if (mid() == 0) rep(0) { n => n + 1 } else 0)" * (count // 10), count // 10)
         self.gives(lines(lambda i: f"def f{i}() = {i}", count // 2) + "f7()", 7)
-        self.gives(lines(lambda i: f'output("o{i}", sense("s{i}", {i}))', count // 4) + "1", 1)
+        self.gives(lines(lambda i: f'output("o{i}", sense("s{i}", {i}))', 2000) + "1", 1)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,401 @@
+#include "tests/lang/reference.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <deque>
+#include <functional>
+#include <optional>
+
+#include "vm/random.hpp"
+
+namespace shoal::test::reference {
+namespace {
+
+namespace ast = lang::ast;
+using lang::Builtin;
+using Items = std::vector<Value>;
+
+struct Frame;
+
+/// One of: a local value, a field, a tuple of such things, a closure, or a built-in.
+struct Thing {
+  Value local;
+  Entries field;
+  std::vector<Thing> parts;
+  const ast::Function* function = nullptr;
+  Frame* frame = nullptr;
+  Builtin builtin = Builtin::Pi;
+
+  bool isField() const { return !field.empty() || std::ranges::any_of(parts, &Thing::isField); }
+
+  Value at(DeviceId id) const {
+    if (parts.empty()) return field.empty() ? local : field.at(id);
+    Items items;
+    for (const Thing& part : parts) items.push_back(part.at(id));
+    return Value::tuple(items);
+  }
+
+  Thing component(std::size_t index) const {
+    if (!parts.empty()) return parts[index];
+    if (field.empty()) return {local.items()[index]};
+    Thing result;
+    for (const auto& [id, entry] : field) result.field[id] = entry.items()[index];
+    return result;
+  }
+};
+using Things = std::vector<Thing>;
+
+struct Frame {
+  const ast::Function* function;
+  Frame* parent;
+  Things slots;
+};
+
+template <typename Map>
+const typename Map::mapped_type* find(const Map& map, const typename Map::key_type& key) {
+  const auto found = map.find(key);
+  return found == map.end() ? nullptr : &found->second;
+}
+
+Value mapOf(const Items& pairs) {
+  std::vector<std::pair<Value, Value>> entries;
+  for (const Value& pair : pairs) entries.emplace_back(pair.items()[0], pair.items()[1]);
+  return Value::map(entries);
+}
+
+std::string tag(lang::Span span) { return std::to_string(span.begin) + "-" + std::to_string(span.end); }
+/// In a key, -0 is 0.
+std::string tag(const Value& key) { return key == Value(0) ? "0" : key.toString(); }
+
+class Evaluator {
+ public:
+  explicit Evaluator(const Round& round) : round_(round), me_(round.id), ids_{me_} {
+    for (const auto& neighbour : round.neighbours) ids_.push_back(neighbour.first);
+  }
+
+  Trace run(const ast::Function& file) && {
+    frame_ = &frames_.emplace_back(Frame{&file, nullptr, Things(file.slotCount)});
+    trace_.result = eval(*file.body).at(me_);
+    return std::move(trace_);
+  }
+
+ private:
+  const Trace& traceOf(DeviceId id) const { return id == me_ ? *round_.previous : *round_.neighbours.at(id).trace; }
+
+  /// A field has an entry for every neighbour, but those outside the scope are neither reduced nor kept.
+  Thing fieldOf(const std::function<Value(DeviceId)>& entry) const {
+    Thing result;
+    result.field[me_] = entry(me_);
+    for (const auto& neighbour : round_.neighbours) result.field[neighbour.first] = entry(neighbour.first);
+    return result;
+  }
+
+  Thing lift(const Things& things, const std::function<Value(const Items&)>& operation) const {
+    const auto entry = [&](DeviceId id) {
+      Items items;
+      for (const Thing& thing : things) items.push_back(thing.at(id));
+      return operation(items);
+    };
+    return std::ranges::any_of(things, &Thing::isField) ? fieldOf(entry) : Thing{entry(me_)};
+  }
+
+  /// Every call, arm and step of a loop is a scope here. Where the language has none, nothing reduces a field inside,
+  /// so the narrower neighbourhood cannot be noticed.
+  Thing scope(const std::string& step, const std::function<Thing()>& body) {
+    const std::string outerPath = std::exchange(path_, path_ + "/" + step);
+    const std::vector<DeviceId> outerIds = ids_;
+    trace_.scopes.insert(path_);
+    std::erase_if(ids_, [&](DeviceId id) { return id != me_ && !traceOf(id).scopes.contains(path_); });
+    Thing result = body();
+    path_ = outerPath;
+    ids_ = outerIds;
+    return result;
+  }
+
+  Thing eval(const ast::Expr& expr) {
+    return std::visit([&](const auto& node) { return this->eval(node, expr.span); }, expr.node);
+  }
+  Things eval(const std::vector<ast::ExprPtr>& exprs) {
+    Things things;
+    for (const ast::ExprPtr& expr : exprs) things.push_back(eval(*expr));
+    return things;
+  }
+
+  static Thing eval(const ast::Number& literal, lang::Span /*span*/) { return {literal.value}; }
+  static Thing eval(const ast::Boolean& literal, lang::Span /*span*/) { return {literal.value}; }
+  static Thing eval(const ast::String& literal, lang::Span /*span*/) { return {literal.value}; }
+  Thing eval(const ast::Tuple& tuple, lang::Span /*span*/) { return {.parts = eval(tuple.components)}; }
+  Thing eval(const ast::List& list, lang::Span /*span*/) { return lift(eval(list.elements), Value::list); }
+  Thing eval(const ast::Component& node, lang::Span /*span*/) { return eval(*node.tuple).component(node.number - 1); }
+  Thing eval(const ast::Lambda& node, lang::Span /*span*/) {
+    return {.function = node.function.get(), .frame = frame_};
+  }
+
+  Thing eval(const ast::Map& map, lang::Span /*span*/) {
+    Things pairs;
+    for (std::size_t i = 0; i < map.keys.size(); ++i)
+      pairs.push_back({.parts = {eval(*map.keys[i]), eval(*map.values[i])}});
+    return lift(pairs, mapOf);
+  }
+
+  Thing eval(const ast::Index& index, lang::Span /*span*/) {
+    return lift({eval(*index.collection), eval(*index.key), {}},
+                [](const Items& x) { return applyBuiltin(Builtin::Get, x); });
+  }
+
+  Thing eval(const ast::Unary& unary, lang::Span /*span*/) {
+    return lift({eval(*unary.operand)}, [&](const Items& x) { return applyOperator(unary.op, x[0], {}); });
+  }
+
+  Thing eval(const ast::Chain& chain, lang::Span /*span*/) {
+    Thing value = eval(*chain.first);
+    for (const ast::Chain::Link& link : chain.links) {
+      value = lift({value, eval(*link.operand)}, [&](const Items& x) { return applyOperator(link.op, x[0], x[1]); });
+    }
+    return value;
+  }
+
+  Thing eval(const ast::Name& name, lang::Span /*span*/) const {
+    if (name.kind == ast::Name::Kind::Builtin) return {.builtin = static_cast<Builtin>(name.index)};
+    const bool isDef = name.kind == ast::Name::Kind::Function;
+    Frame* holder = frame_;
+    while (holder->function != (isDef ? name.function->parent : name.function)) holder = holder->parent;
+    return isDef ? Thing{.function = name.function, .frame = holder} : holder->slots[name.index];
+  }
+
+  void bind(const ast::Pattern& pattern, const Thing& value) {
+    if (pattern.kind == ast::Pattern::Kind::Name) frame_->slots[pattern.slot] = value;
+    for (std::size_t i = 0; i < pattern.parts.size(); ++i) bind(pattern.parts[i], value.component(i));
+  }
+
+  /// A hole is not bound, so it gives its first action.
+  Thing eval(const ast::Block& block, lang::Span /*span*/) {
+    Thing value;
+    std::optional<Thing> firstAction;
+    for (const ast::Statement& statement : block.statements) {
+      value = statement.value ? eval(*statement.value) : Thing();
+      if (!statement.pattern.name.empty() || !statement.pattern.parts.empty()) bind(statement.pattern, value);
+      if (statement.kind == ast::Statement::Kind::Action && !firstAction) firstAction = value;
+    }
+    return firstAction.value_or(value);
+  }
+
+  Thing eval(const ast::If& node, lang::Span span) {
+    return branch(*node.condition, *node.then, node.otherwise.get(), span);
+  }
+
+  Thing branch(const ast::Expr& test, const ast::Expr& then, const ast::Expr* otherwise, lang::Span span) {
+    const Thing condition = eval(test);
+    const auto arm = [&](bool which) {
+      const auto taken = [&](const auto& entry) { return entry.second.asBool() == which; };
+      const ast::Expr* expr = which ? &then : otherwise;
+      if (expr == nullptr || (condition.isField() && std::ranges::none_of(condition.field, taken))) return Thing();
+      return condition.isField() ? eval(*expr) : scope(tag(span) + (which ? "t" : "f"), [&] { return eval(*expr); });
+    };
+    if (!condition.isField()) return arm(condition.local.asBool());
+    return lift({condition, arm(true), arm(false)}, [](const Items& x) { return applyBuiltin(Builtin::Mux, x); });
+  }
+
+  Thing eval(const ast::Call& node, lang::Span span) {
+    const Thing callee = eval(*node.callee);
+    const auto written = [&](std::size_t i) -> const ast::Expr& { return *node.arguments[i].value; };
+    if (callee.builtin == Builtin::Branch) return branch(written(0), written(1), &written(2), span);
+    if (callee.builtin == Builtin::AlignedOn) {
+      return scope(tag(span) + tag(eval(written(0)).at(me_)), [&] { return eval(written(1)); });
+    }
+    Things arguments(node.arguments.size());
+    for (std::size_t i = 0; i < arguments.size(); ++i) {
+      std::size_t place = i;
+      if (const std::string& name = node.arguments[i].name; !name.empty()) {
+        for (place = 0; callee.function->parameters[place].pattern.name != name;) ++place;
+      }
+      arguments[place] = eval(written(i));
+    }
+    return scope(tag(span), [&] { return call(callee, arguments); });
+  }
+
+  Thing call(const Thing& callee, Things arguments) {
+    if (callee.function == nullptr) return callBuiltin(callee.builtin, arguments);
+    const ast::Function& function = *callee.function;
+    if (arguments.size() == 1 && function.parameters.size() == 2 && !function.parameters[1].defaultValue) {
+      arguments = {arguments[0].component(0), arguments[0].component(1)};
+    }
+    Frame* outer =
+        std::exchange(frame_, &frames_.emplace_back(Frame{&function, callee.frame, Things(function.slotCount)}));
+    for (std::size_t i = 0; i < function.parameters.size(); ++i) {
+      const ast::Parameter& parameter = function.parameters[i];
+      bind(parameter.pattern, i < arguments.size() ? arguments[i] : eval(*parameter.defaultValue));
+    }
+    Thing result = scope(tag(function.span), [&] { return eval(*function.body); });
+    frame_ = outer;
+    return result;
+  }
+
+  Thing callBuiltin(Builtin builtin, const Things& a) {
+    const auto link = [&](const Value& own, const std::function<Value(const Neighbour&)>& other) {
+      return fieldOf([&](DeviceId id) { return id == me_ ? own : other(round_.neighbours.at(id)); });
+    };
+    if (builtin >= Builtin::MinHood && builtin <= Builtin::AllHoodPlus) return {reduce(builtin, a[0])};
+    switch (builtin) {
+      case Builtin::Nbr: return nbr(a[0].at(me_));
+      case Builtin::Rep: return rep(a[0], a[1]);
+      case Builtin::Share:
+      case Builtin::Exchange: return exchange(a[0].at(me_), a[1], builtin == Builtin::Share);
+      case Builtin::Spawn: return spawn(a[0].local.items(), a[1]);
+      case Builtin::Self: return {a[0].at(me_)};
+      case Builtin::Foldhood:
+      case Builtin::FoldhoodPlus: return foldhood(a, builtin == Builtin::FoldhoodPlus);
+      case Builtin::MinHoodPlusBy: return {bestBy(Builtin::Min, a)};
+      case Builtin::MaxHoodPlusBy: return {bestBy(Builtin::Max, a)};
+      case Builtin::Mid: return {me_};
+      case Builtin::Time: return {round_.time};
+      case Builtin::DeltaTime: return {round_.deltaTime};
+      case Builtin::Position: return {round_.position};
+      case Builtin::Random: return {vm::uniform(vm::mix(vm::mix(round_.randomKey, 0), draws_++))};
+      case Builtin::NbrId: return fieldOf([](DeviceId id) { return id; });
+      case Builtin::NbrRange: return link(0, &Neighbour::range);
+      case Builtin::NbrVector: return link(Value::tuple({0, 0}), &Neighbour::vector);
+      case Builtin::NbrLag: return link(round_.deltaTime, &Neighbour::lag);
+      case Builtin::Sense: return {round_.sensors.at(a[0].local.asString())};
+      case Builtin::Output: trace_.outputs[a[0].local.asString()] = a[1].at(me_); return {};
+      case Builtin::LastAction: return {"keep"};
+      case Builtin::Map:
+      case Builtin::Filter:
+      case Builtin::Fold: return loop(builtin, a);
+      default: break;
+    }
+    if (builtin == Builtin::Mux && !a[0].isField() && !a[1].isField() && !a[2].isField()) {
+      return a[a[0].local.asBool() ? 1 : 2];
+    }
+    return lift(a, [&](const Items& x) { return applyBuiltin(builtin, x); });
+  }
+
+  Thing nbr(const Value& value) {
+    trace_.locals[path_] = value;
+    return fieldOf([&](DeviceId id) { return id == me_ ? value : left(id, me_, value); });
+  }
+
+  /// Keeps the value for the next round and for the neighbours.
+  void leave(const Thing& value, bool asField) {
+    if (asField) {
+      for (const DeviceId id : ids_) trace_.fields[path_][id] = value.at(id);
+    } else {
+      trace_.locals[path_] = value.at(me_);
+    }
+  }
+
+  /// What device `from` left here for device `to`.
+  Value left(DeviceId from, DeviceId to, const Value& orElse) const {
+    const Entries* entries = find(traceOf(from).fields, path_);
+    const Value* value = entries != nullptr ? find(*entries, to) : find(traceOf(from).locals, path_);
+    return value != nullptr ? *value : orElse;
+  }
+
+  Thing rep(const Thing& init, const Thing& update) {
+    const auto entry = [&](DeviceId id) { return left(me_, id, init.at(id)); };
+    Thing next = call(update, {init.isField() ? fieldOf(entry) : Thing{entry(me_)}});
+    leave(next, init.isField());
+    return next;
+  }
+
+  Thing exchange(const Value& init, const Thing& update, bool shares) {
+    const Thing result = call(update, {fieldOf([&](DeviceId id) { return left(id, me_, init); })});
+    const Thing sent = shares ? result : result.component(1);
+    leave(sent, sent.isField());
+    return shares ? result : result.component(0);
+  }
+
+  Thing spawn(const Items& listed, const Thing& process) {
+    std::set<Value> keys(listed.begin(), listed.end());
+    for (const DeviceId id : ids_) {
+      const Value spreading = left(id, me_, Value::list({}));
+      keys.insert(spreading.items().begin(), spreading.items().end());
+    }
+    Items values;
+    Items spread;
+    for (const Value& key : keys) {
+      const Value result = scope(tag(key), [&] { return call(process, {{key}}); }).at(me_);
+      values.push_back(Value::tuple({key, result.items()[0]}));
+      if (result.items()[1].asBool()) spread.push_back(key);
+    }
+    leave({Value::list(spread)}, false);
+    return {mapOf(values)};
+  }
+
+  Thing loop(Builtin builtin, const Things& a) {
+    if (a[0].isField()) {
+      return fieldOf([&](DeviceId id) { return loop(builtin, {{a[0].at(id)}, {a[1].at(id)}, a[2]}).at(id); });
+    }
+    const bool isMap = a[0].local.kind() == Type::Kind::Map;
+    Thing folded = a[1];
+    Items items;
+    std::size_t index = 0;
+    for (const Value& item : a[0].local.items()) {
+      const Things arguments = builtin == Builtin::Fold ? Things{folded, {item}} : Things{{item}};
+      folded = scope(tag(isMap ? item.items()[0] : Value(index++)), [&] { return call(a.back(), arguments); });
+      if (builtin == Builtin::Map) items.push_back(folded.at(me_));
+      if (builtin == Builtin::Filter && folded.local.asBool()) items.push_back(item);
+    }
+    if (builtin == Builtin::Fold) return folded;
+    return {isMap && builtin == Builtin::Filter ? mapOf(items) : Value::list(items)};
+  }
+
+  Thing foldhood(const Things& a, bool plus) {
+    Thing folded = a[0];
+    for (const DeviceId id : std::vector(ids_.begin() + (plus ? 1 : 0), ids_.end())) {
+      folded = call(a[1], {folded, {a[2].at(id)}});
+    }
+    return folded;
+  }
+
+  Value bestBy(Builtin choice, const Things& a) const {
+    if (ids_.size() == 1) return a[2].at(me_);
+    DeviceId best = ids_[1];
+    for (const DeviceId id : std::span(ids_).subspan(2)) {
+      if (applyBuiltin(choice, Items{a[0].at(best), a[0].at(id)}) != a[0].at(best)) best = id;
+    }
+    return a[1].at(best);
+  }
+
+  static Value filled(const Value& shape, double num) {
+    return shape.kind() == Type::Kind::Num ? Value(num) : Value::tuple({num, num});
+  }
+
+  Value reduce(Builtin builtin, const Thing& field) const {
+    using enum ast::Operator;
+    constexpr int kinds = static_cast<int>(Builtin::MinHoodPlus) - static_cast<int>(Builtin::MinHood);
+    const bool plus = builtin >= Builtin::MinHoodPlus;
+    const auto kind = static_cast<Builtin>(static_cast<int>(builtin) - (plus ? kinds : 0));
+    Items entries;
+    for (const DeviceId id : std::span(ids_).subspan(plus ? 1 : 0)) entries.push_back(field.at(id));
+    const auto trues = static_cast<std::size_t>(std::ranges::count(entries, Value(true)));
+    if (kind == Builtin::CountHood) return trues;
+    if (kind == Builtin::AnyHood) return trues > 0;
+    if (kind == Builtin::AllHood) return trues == entries.size();
+    if (kind == Builtin::MinHood || kind == Builtin::MaxHood) {
+      if (entries.empty()) return filled(field.at(me_), kind == Builtin::MinHood ? HUGE_VAL : -HUGE_VAL);
+      Value best = entries.front();
+      for (const Value& x : entries)
+        best = applyBuiltin(kind == Builtin::MinHood ? Builtin::Min : Builtin::Max, Items{best, x});
+      return best;
+    }
+    Value sum = filled(field.at(me_), 0);
+    for (const Value& entry : entries) sum = applyOperator(Add, sum, entry);
+    return kind == Builtin::SumHood ? sum : applyOperator(Divide, sum, entries.size());
+  }
+
+  const Round& round_;
+  DeviceId me_;
+  std::vector<DeviceId> ids_;  ///< The device itself, then its neighbours in the scope at hand, by rising id.
+  std::string path_;
+  std::deque<Frame> frames_;
+  Frame* frame_ = nullptr;
+  std::uint64_t draws_ = 0;
+  Trace trace_;
+};
+
+}  // namespace
+
+Trace run(const lang::Modules& modules, const Round& round) { return Evaluator(round).run(*modules.files.back()); }
+
+}  // namespace shoal::test::reference

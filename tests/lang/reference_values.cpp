@@ -1,0 +1,139 @@
+#include <algorithm>
+#include <cmath>
+#include <compare>
+#include <stdexcept>
+
+#include "tests/lang/reference.hpp"
+
+namespace shoal::test::reference {
+namespace {
+
+using Kind = Type::Kind;
+using Items = std::vector<Value>;
+
+/// NaN counts as less than any other num if `nanSide` is -1, as greater if it is 1, and as unordered if it is 0.
+std::partial_ordering compare(const Value& a, const Value& b, int nanSide) {
+  if (a.kind() == Kind::Bool) return a.asBool() <=> b.asBool();
+  if (a.kind() == Kind::String) return a.asString() <=> b.asString();
+  if (a.kind() == Kind::Num) {
+    const auto rank = [&](const Value& x) { return std::isnan(x.asNum()) ? nanSide : 0; };
+    return rank(a) != 0 || rank(b) != 0 ? rank(a) <=> rank(b) : a.asNum() <=> b.asNum();
+  }
+  return std::lexicographical_compare_three_way(a.items().begin(), a.items().end(), b.items().begin(), b.items().end(),
+                                                [&](const Value& x, const Value& y) { return compare(x, y, nanSide); });
+}
+
+Value arithmetic(lang::ast::Operator op, double a, double b) {
+  using enum lang::ast::Operator;
+  if (op == Add) return a + b;
+  if (op == Subtract) return a - b;
+  if (op == Multiply) return a * b;
+  if (op == Divide) return a / b;
+  const double remainder = std::fmod(a, b);
+  return remainder != 0 && (remainder < 0) != (b < 0) ? remainder + b : remainder;
+}
+
+std::vector<std::pair<Value, Value>> without(const Value& map, const Value& key) {
+  std::vector<std::pair<Value, Value>> entries;
+  for (const Value& entry : map.items()) {
+    if (entry.items()[0] != key) entries.emplace_back(entry.items()[0], entry.items()[1]);
+  }
+  return entries;
+}
+
+Value column(const Value& map, std::size_t which) {
+  Items items;
+  for (const Value& entry : map.items()) items.push_back(entry.items()[which]);
+  return Value::list(items);
+}
+
+Value get(const Value& collection, const Value& key, const Value& orElse) {
+  const Items& items = collection.items();
+  for (std::size_t i = 0; i < items.size(); ++i) {
+    if (collection.kind() == Kind::List && Value(i) == key) return items[i];
+    if (collection.kind() == Kind::Map && items[i].items()[0] == key) return items[i].items()[1];
+  }
+  return orElse;
+}
+
+}  // namespace
+
+Value applyOperator(lang::ast::Operator op, const Value& a, const Value& b) {
+  using enum lang::ast::Operator;
+  switch (op) {
+    case Not: return !a.asBool();
+    case Negate: return applyOperator(Multiply, a, -1);
+    case Or: return a.asBool() || b.asBool();
+    case And: return a.asBool() && b.asBool();
+    case Equal: return std::is_eq(compare(a, b, 0));
+    case NotEqual: return std::is_neq(compare(a, b, 0));
+    case Less: return std::is_lt(compare(a, b, 0));
+    case LessEqual: return std::is_lteq(compare(a, b, 0));
+    case Greater: return std::is_gt(compare(a, b, 0));
+    case GreaterEqual: return std::is_gteq(compare(a, b, 0));
+    default: break;
+  }
+  if (a.kind() == Kind::String) return a.asString() + b.asString();
+  Items items;
+  if (a.kind() == Kind::List) {
+    items = a.items();
+    items.insert(items.end(), b.items().begin(), b.items().end());
+    return Value::list(items);
+  }
+  if (a.kind() == Kind::Num && b.kind() == Kind::Num) return arithmetic(op, a.asNum(), b.asNum());
+  const auto part = [](const Value& x, std::size_t i) { return x.kind() == Kind::Num ? x : x.items()[i]; };
+  for (std::size_t i = 0; i < (a.kind() == Kind::Num ? b : a).items().size(); ++i) {
+    items.push_back(applyOperator(op, part(a, i), part(b, i)));
+  }
+  return Value::tuple(items);
+}
+
+Value applyBuiltin(lang::Builtin builtin, std::span<const Value> arguments) {
+  using enum lang::Builtin;
+  const Value& a = arguments.front();
+  const Value& b = arguments[arguments.size() > 1 ? 1 : 0];
+  switch (builtin) {
+    case Mux: return a.asBool() ? b : arguments[2];
+    case Abs: return std::abs(a.asNum());
+    case Min: return std::is_lt(compare(b, a, 1)) ? b : a;
+    case Max: return std::is_gt(compare(b, a, -1)) ? b : a;
+    case Floor: return std::floor(a.asNum());
+    case Ceil: return std::ceil(a.asNum());
+    case lang::Builtin::Round: return std::round(a.asNum());
+    case Sqrt: return std::sqrt(a.asNum());
+    case Sin: return std::sin(a.asNum());
+    case Atan2: return std::atan2(a.asNum(), b.asNum());
+    case IsFinite: return std::isfinite(a.asNum());
+    case ToString: return a.toString();
+    case Size: return a.kind() == Kind::String ? a.asString().size() : a.items().size();
+    case Contains: return std::ranges::count((a.kind() == Kind::Map ? column(a, 0) : a).items(), b) > 0;
+    case Get: return get(a, b, arguments[2]);
+    case Remove: return Value::map(without(a, b));
+    case Keys: return column(a, 0);
+    case Values: return column(a, 1);
+    default: break;
+  }
+  Items items;
+  if (builtin == Put) {
+    auto entries = without(a, b);
+    entries.emplace_back(b, arguments[2]);
+    return Value::map(entries);
+  }
+  if (builtin == Range) {
+    while (a.asNum() + static_cast<double>(items.size()) < b.asNum()) {
+      items.emplace_back(a.asNum() + static_cast<double>(items.size()));
+    }
+  } else if (builtin == Take || builtin == Drop) {
+    for (std::size_t i = 0; i < a.items().size(); ++i) {
+      if ((static_cast<double>(i) < b.asNum()) == (builtin == Take)) items.push_back(a.items()[i]);
+    }
+  } else if (builtin == Sort) {
+    items = a.items();
+    std::ranges::stable_sort(items, [](const Value& x, const Value& y) { return std::is_lt(compare(x, y, 1)); });
+  } else {
+    throw std::logic_error("the reference lacks " + std::string(lang::info(builtin).name));
+  }
+  return Value::list(items);
+}
+
+}  // namespace shoal::test::reference
