@@ -26,8 +26,8 @@ namespace shoal::test {
 namespace {
 
 /// In 2,000 rounds, once every buffer has reached its size.
-std::size_t allocationsOf(const std::string& program) {
-  sim::Simulation simulation = simulate(program, "network = { layout = 'grid', rows = 10, columns = 10, range = 1.5 }");
+std::size_t allocationsOf(const std::string& program, const std::string& settings = "") {
+  sim::Simulation simulation = simulate(program, "[network]\nlayout = 'grid'\nrows = 10\ncolumns = 10\nrange = 1.5\n" + settings);
   simulation.runUntil(60);
   const std::size_t before = allocations;
   simulation.runUntil(80);
@@ -40,12 +40,15 @@ TEST_CASE("a round on nums allocates nothing") {
            "channel(mid() == 0, mid() == 99, 1)",
            "regions(4, (a, b) => a + b, 1, 0)",
            "if ((mid() + floor(time())) % 3 == 0) sumHood(nbr(random())) else rep(0) { n => n + 1 }",
+           "minHoodPlusBy(nbr(mid()) * nbrLag(), nbrId(), -1)",
            "exchange(0) { x => (sumHood(rep(0) { n => n + x }), x + nbrRange()) }",
            "hole h(x) { observe o = x > 1; action a = x; action b = 0 }; sumHood(h(nbrId()))",
            "def f(n) = if (n < 1) 1 else n * f(n - 1); output(\"o\", f(mid() % 5))",
        }) {
-    INFO(program);
-    CHECK(allocationsOf(program) == 0);
+    for (const std::string settings : {"", "delay = 0.5", "[rounds]\nschedule = 'sync'", "delay = 0.5\n[rounds]\nschedule = 'sync'"}) {
+      INFO(program, "\n", settings);
+      CHECK(allocationsOf(program, settings) == 0);
+    }
   }
 }
 

@@ -1,31 +1,11 @@
 // Events, metrics, what a reward reads, and changing a simulation while it runs.
 
 #include <algorithm>
-#include <atomic>
 #include <cmath>
-#include <cstdlib>
-#include <new>
 
 #include <doctest/doctest.h>
 
 #include "tests/sim/support.hpp"
-
-namespace {
-
-std::atomic<std::size_t> allocations = 0;  // NOLINT(cppcoreguidelines-avoid-non-const-global-variables)
-
-}  // namespace
-
-// NOLINTBEGIN(cppcoreguidelines-no-malloc,cppcoreguidelines-owning-memory): these are the allocator.
-void* operator new(std::size_t size) {
-  ++allocations;
-  if (void* block = std::malloc(std::max<std::size_t>(size, 1))) return block;
-  throw std::bad_alloc();
-}
-void* operator new(std::size_t size, const std::nothrow_t& /*tag*/) noexcept { return std::malloc(size); }
-void operator delete(void* block) noexcept { std::free(block); }
-void operator delete(void* block, std::size_t /*size*/) noexcept { std::free(block); }
-// NOLINTEND(cppcoreguidelines-no-malloc,cppcoreguidelines-owning-memory)
 
 namespace shoal::sim::testing {
 namespace {
@@ -51,22 +31,6 @@ std::shared_ptr<const vm::Program> compileFor(const Simulation& simulation, cons
 }
 
 }  // namespace
-
-TEST_CASE("a round on nums allocates nothing") {
-  for (const std::string schedule : {"async", "sync"}) {
-    for (const std::string network : {"", "delay = 0.5", "delay = 0.5\n[mobility]\nmodel = 'waypoint'\nspeed = 0"}) {
-      Simulation simulation(modelOf(R"(
-        val g = share(infinity) { d => mux(mid() == 0) { 0 } { minHoodPlus(d + nbrRange()) } }
-        if (g < 20) rep(0) { n => n + sumHood(nbr(g) * nbrLag()) } else minHoodPlusBy(nbr(g), nbrId(), -1))",
-                                    line(50, schedule) + network));
-      simulation.runUntil(60);
-      const std::size_t before = allocations;
-      simulation.runUntil(160);
-      const std::size_t made = allocations - before;
-      CHECK(made == 0);
-    }
-  }
-}
 
 TEST_CASE("metrics reduce over the live devices that have the values they name") {
   Simulation simulation(modelOf(R"(if (mid() > 1) output("tenfold", 10 * mid()); mid() + 1)", line(5) + R"(
