@@ -36,7 +36,10 @@ def within_factor(epsilon: float) -> Claim:
     def check(spell: Spell, values: Values) -> Iterator[int]:
         for device, value in values.items():
             truth = spell.to(device, spell.having("source"))
-            if not (float(value) > FAR if truth == math.inf else abs(float(value) - truth) <= epsilon * truth + 1e-9):
+            if truth == math.inf:
+                if not float(value) > (1 - epsilon) * FAR:
+                    yield device
+            elif not abs(float(value) - truth) <= epsilon * truth + 1e-9:
                 yield device
     return check
 

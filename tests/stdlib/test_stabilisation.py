@@ -54,7 +54,9 @@ class Stabilisation(harness.ShoalTest):
         for seed, (kind, schedule) in enumerate(cases):
             loss = 0.1 * ((seed + seed // len(SCHEDULES)) % 2)
             with self.subTest(kind=kind, schedule=schedule, loss=loss, seed=seed):
-                self.assertEqual(self.faults(claims, World(kind, seed), schedule, loss), [])
+                faults = self.faults(claims, World(kind, seed), schedule, loss)
+                if faults:
+                    self.fail("\n".join(faults))
 
     def test_broken_blocks_are_caught(self) -> None:
         broken = {
