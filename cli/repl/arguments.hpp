@@ -14,7 +14,7 @@ namespace shoal::cli::repl {
 /// command's usage.
 class Arguments {
  public:
-  Arguments(std::string text, std::size_t line) : text_(std::move(text)), line_(line) {}
+  Arguments(const std::string& text, std::size_t line) : text_(text, 0, text.find_last_not_of('\n') + 1), line_(line) {}
 
   void setUsage(std::string usage) { usage_ = std::move(usage); }
 

@@ -28,8 +28,7 @@ void requireLocal(const Probe& probe, const Entry& expression) {
 }  // namespace
 
 bool Shell::advance(std::size_t most, const std::function<bool()>& isDone) {
-  for (std::size_t done = 0; done < most && !wasInterrupted(); ++done) {
-    session_.step();
+  for (std::size_t done = 0; done < most && session_.step(wasInterrupted); ++done) {
     if (isDone()) return true;
   }
   return false;
@@ -38,11 +37,9 @@ bool Shell::advance(std::size_t most, const std::function<bool()>& isDone) {
 void Shell::following(const Entry& expression, const std::function<void(const vm::Port&)>& work) {
   const Script own = session_.script();
   Script script = own;
-  const EntryId id = script.append(expression.named("repl__followed"));
+  const EntryId id = script.append(expression.named(std::string(followedName)));
   for (const std::string& text : session_.adopt(std::move(script))) note(text);
-  const vm::Port* port = session_.live().portOf(id);
-  if (port == nullptr) throw Error("this is a constant, so it cannot change", expression.origin);
-  work(*port);
+  work(*session_.live().portOf(id));
   for (const std::string& text : session_.adopt(own)) note(text);
 }
 
@@ -65,7 +62,8 @@ void Shell::printStop(const Settling& progress) {
   }
   const sim::Scenario& scenario = session_.scenario();
   const double now = session_.simulation().time();
-  printTime(fmt::format("stable since {} s", shortNum(now - (static_cast<double>(progress.quiet()) * scenario.rounds.period), 12)));
+  printTime(fmt::format("stable since {} s",
+                        shortNum(now - (static_cast<double>(progress.quiet()) * scenario.rounds.period), 12)));
   const auto next = std::ranges::find_if(scenario.events, [&](const sim::Event& event) { return event.at >= now; });
   if (next != scenario.events.end()) note(fmt::format("the scenario's next event is at {} s", shortNum(next->at, 12)));
 }
@@ -137,7 +135,8 @@ void Shell::watch(Arguments& arguments) {
         print(valuesSummary(simulation, name, port.type, session_.valuesOf(port)));
         return false;
       }
-      const std::string frame = valuesTable(simulation, name, port.type, session_.valuesOf(port), {resultsWidth(), true});
+      const std::string frame =
+          valuesTable(simulation, name, port.type, session_.valuesOf(port), {resultsWidth(), true});
       print((linesDrawn == 0 ? "" : fmt::format("\x1b[{}A\r\x1b[J", linesDrawn)) + frame);
       linesDrawn = static_cast<std::size_t>(std::ranges::count(frame, '\n'));
       std::this_thread::sleep_until(frameEnd);
@@ -184,7 +183,8 @@ void Shell::set(Arguments& arguments) {
   std::vector<std::string> known;
   for (const auto& [sensor, type] : session_.options().sensors) known.push_back(sensor);
   for (const vm::Port& sensor : session_.live().program->sensors) known.push_back(sensor.name);
-  for (const auto& [value, devices] : groups) session_.apply({.devices = devices, .set = {{name, value, place}}, .location = place});
+  for (const auto& [value, devices] : groups)
+    session_.apply({.devices = devices, .set = {{name, value, place}}, .location = place});
   if (std::ranges::find(known, name) == known.end()) {
     const auto nearest = nearestWord(name, known);
     note(fmt::format("`{}` is a new sensor{}", printable(name),

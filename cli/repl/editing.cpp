@@ -42,43 +42,49 @@ void Shell::code(const std::string& text, std::size_t line) {
   std::vector<Entry> entries = readEntries({std::string(typedName), text}, line);
   if (entries.empty()) return;
   const Entry last = entries.back();
-  const auto showOrJoin = [&](Probe& probe) {
-    if (probe.type() != "()") {
-      show(probe, last.text);
-      return;
-    }
+  const auto add = [this](std::vector<Entry> batch) {
     Script script = session_.script();
-    script.add({last});
-    adopt(std::move(script));
+    script.add(std::move(batch));
+    return adopt(std::move(script));
   };
-  if (entries.size() == 1 && isExpression(last)) {
+  // An expression with no value, such as an `output`, is there for its effect, so it joins the program.
+  const auto showLast = [&] {
     Probe probe(session_, last);
-    if (probe.type() == "()") {
-      change([&] { showOrJoin(probe); });
-    } else {
-      showOrJoin(probe);
-    }
-    return;
+    if (probe.type() == "()" && !probe.isConstant()) return false;
+    show(probe, last.text);
+    return true;
+  };
+  if (!isExpression(last)) {
+    change([&] { print(add(entries)); });
+  } else if (entries.size() > 1) {
+    change([&] {
+      entries.pop_back();
+      const std::string changed = add(entries);
+      if (!showLast()) print(changed + add({last}));
+    });
+  } else if (!showLast()) {
+    change([&] { print(add(entries)); });
   }
-  change([&] {
-    if (isExpression(last)) entries.pop_back();
-    Script script = session_.script();
-    script.add(std::move(entries));
-    adopt(std::move(script));
-    if (!isExpression(last)) return;
-    Probe probe(session_, last);
-    showOrJoin(probe);
-  });
 }
 
-void Shell::adopt(Script script) {
+std::string Shell::adopt(Script script) {
   const Script before = session_.script();
   const std::vector<std::string> notes = session_.adopt(std::move(script));
   for (const Diagnostic& warning : session_.live().findings.warnings) {
     if (warned_.insert(render(warning)).second) tell(warning);
   }
-  print(changes(before, session_));
   for (const std::string& text : notes) note(text);
+  return changes(before, session_);
+}
+
+Session Shell::startSession(sim::Scenario scenario, const std::string& program) {
+  Script script;
+  if (!program.empty()) {
+    loadInto(script, program);
+  } else if (scenario.mobility.model == sim::Mobility::Model::Program) {
+    script.add(readEntries({std::string(typedName), R"(output("velocity", (0, 0)))"}));
+  }
+  return {std::move(scenario), std::move(script)};
 }
 
 void Shell::loadInto(Script& script, const std::string& file) {
@@ -101,7 +107,7 @@ void Shell::loadInto(Script& script, const std::string& file) {
 void Shell::load(Arguments& arguments) {
   Script script = session_.script();
   loadInto(script, arguments.rest("a file"));
-  adopt(std::move(script));
+  print(adopt(std::move(script)));
 }
 
 /// The result is `result`, or else the last val. The other vals that nothing uses become outputs.
@@ -117,7 +123,8 @@ std::string Shell::programText(const std::filesystem::path& folder) const {
     for (const std::string& name : entry.names) {
       if (script.find(name) != &entry || !findings.isLocal(script, name)) continue;
       if (result != "result") result = name;
-      if (!isUsed && script.find("output") == nullptr && script.find("output " + name) == nullptr) unused.push_back(name);
+      if (!isUsed && script.find("output") == nullptr && script.find("output " + name) == nullptr)
+        unused.push_back(name);
     }
   }
   std::string text = script.text(folder);
@@ -139,7 +146,8 @@ void Shell::save(Arguments& arguments) {
   print(fmt::format("wrote {}\n", printable(file.string())));
   for (const vm::Port& sensor : session_.live().program->sensors) {
     if (sensor.required && !session_.scenario().sensorTypes.contains(sensor.name)) {
-      note(fmt::format("only `:set` gave the sensor `{0}`; `shoal run` needs `--set sensors.{0}=…`", printable(sensor.name)));
+      note(fmt::format("only `:set` gave the sensor `{0}`; `shoal run` needs `--set sensors.{0}=…`",
+                       printable(sensor.name)));
     }
   }
   for (const auto& [hole, binding] : session_.bindings()) {
@@ -159,12 +167,12 @@ void Shell::list(Arguments& arguments) {
 void Shell::drop(Arguments& arguments) {
   Script script = session_.script();
   script.drop(arguments.rest("a name"));
-  adopt(std::move(script));
+  print(adopt(std::move(script)));
 }
 
 void Shell::reset(Arguments& arguments) {
   arguments.expectEnd();
-  session_ = Session(session_.scenario(), {});
+  session_ = startSession(session_.scenario(), "");
   printTime();
 }
 

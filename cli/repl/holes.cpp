@@ -42,8 +42,9 @@ const vm::Hole& Shell::readHole(Arguments& arguments) const {
   if (const auto hole = program.findHole(name)) return program.holes[*hole];
   std::vector<std::string> names;
   for (const vm::Hole& hole : program.holes) names.push_back(hole.name);
-  arguments.fail(fmt::format("the program reaches no hole `{}`", name),
-                 names.empty() ? "define a val that calls it" : fmt::format("it reaches `{}`", fmt::join(names, "`, `")));
+  arguments.fail(
+      fmt::format("the program reaches no hole `{}`", name),
+      names.empty() ? "define a val that calls it" : fmt::format("it reaches `{}`", fmt::join(names, "`, `")));
 }
 
 void Shell::bind(Arguments& arguments) {
@@ -51,7 +52,8 @@ void Shell::bind(Arguments& arguments) {
   if (arguments.atEnd()) {
     if (program.holes.empty()) print("the program reaches no hole\n");
     for (const vm::Hole& hole : program.holes) {
-      print(fmt::format("{}, {}; its actions are {}\n", hole.name, session_.bindingText(hole), fmt::join(hole.actions, ", ")));
+      print(fmt::format("{}, {}; its actions are {}\n", hole.name, session_.bindingText(hole),
+                        fmt::join(hole.actions, ", ")));
     }
     return;
   }
@@ -72,6 +74,7 @@ void Shell::bind(Arguments& arguments) {
 
 void Shell::train(Arguments& arguments) {
   const vm::Program& program = *session_.live().program;
+  if (program.holes.empty()) arguments.fail("the program reaches no hole", "define a val that calls one");
   Arguments peek = arguments;
   const bool isNamed = program.holes.size() != 1 || (!peek.atEnd() && peek.token("").find('=') == std::string::npos);
   const vm::Hole hole = isNamed ? readHole(arguments) : program.holes.front();
@@ -96,7 +99,8 @@ void Shell::train(Arguments& arguments) {
   experiment.training.programText = programText(std::filesystem::current_path());
   for (const auto& [name, binding] : session_.bindings()) {
     if (name == hole.name || !program.findHole(name)) continue;
-    learn::Binding& other = experiment.training.bindings.emplace_back(learn::Binding{.hole = name, .policyText = binding.policy});
+    learn::Binding& other =
+        experiment.training.bindings.emplace_back(learn::Binding{.hole = name, .policyText = binding.policy});
     if (std::ranges::find(binding.hole.actions, binding.choice) != binding.hole.actions.end()) {
       other.action = binding.choice;
     } else {
@@ -109,9 +113,11 @@ void Shell::train(Arguments& arguments) {
   const auto training = learn::train(experiment, {.threads = 0, .monitor = monitor.hooks(), .stop = wasInterrupted});
   monitor.clear();
   if (!training) throw Interrupted();
-  session_.bind({hole, "the trained policy", learn::loadPolicy(training->policy, hole, "the trained policy"), training->policy});
+  session_.bind(
+      {hole, "the trained policy", learn::loadPolicy(training->policy, hole, "the trained policy"), training->policy});
   print(fmt::format("trained `{}` by {} on {}, met {}, and bound it\n", hole.name, training->algorithm,
-                    counted(training->steps.back().episodes, "episode"), counted(training->steps.back().states, "state")));
+                    counted(training->steps.back().episodes, "episode"),
+                    counted(training->steps.back().states, "state")));
   if (isScored) {
     learn::Setup unlearned = experiment.evaluation;
     unlearned.bindings.push_back({.hole = hole.name, .action = hole.actions.front()});

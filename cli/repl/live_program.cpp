@@ -88,7 +88,8 @@ LiveProgram::LiveProgram(const Script& script, const lang::Options& options) : f
     }
     ++statement;
     // A field that needs no scope is cheap to work out again.
-    if (hasNames && isData && !entry.constant && entry.kind == Entry::Kind::Val && (isAggregate || !holdsField(val.type))) {
+    if (hasNames && isData && (!entry.constant || val.pattern == followedName) && entry.kind == Entry::Kind::Val &&
+        (isAggregate || !holdsField(val.type))) {
       keepers += fmt::format("def repl__keep{}(value) = output(\"{}\", value)\n", entry.id, portName(entry.id));
       assembly.add(fmt::format("repl__keep{}({})", entry.id, value));
       ++statement;

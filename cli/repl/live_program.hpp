@@ -31,6 +31,9 @@ struct Findings {
 /// `only` must hold all that its entries use; by default it is everything. Throws `shoal::Error`.
 Findings examine(const Script& script, const lang::Options& options, const std::optional<EntryIds>& only = {});
 
+/// The val that holds what `:until` or `:watch` follows. Unlike other constants, a constant one is an output too.
+inline constexpr std::string_view followedName = "repl__followed";
+
 /// A script compiled so that it can be changed while it runs. Each aggregate statement has a scope of its own, which
 /// holds all its state and messages, and each val is an output, so that its last value can be looked at.
 struct LiveProgram {

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
+#include <chrono>
 
 namespace shoal::cli::repl {
 namespace {
@@ -42,10 +44,12 @@ std::vector<std::string> Session::adopt(Script script) {
   }
   script_ = std::move(script);
   live_ = std::move(live);
+  secondsForPeriod_.reset();
   std::erase_if(bindings_, [&](const auto& binding) {
     const auto hole = live_->program->findHole(binding.first);
     if (!hole || haveOneShape(live_->program->holes[*hole], binding.second.hole)) return false;
-    notes.push_back(fmt::format("`{}` is no longer bound, since its observations or actions have changed", binding.first));
+    notes.push_back(
+        fmt::format("`{}` is no longer bound, since its observations or actions have changed", binding.first));
     return true;
   });
   return notes;
@@ -58,10 +62,23 @@ void Session::restart() {
   witnesses_.clear();
 }
 
-void Session::step() {
+bool Session::step(bool (*stop)()) {
+  if (stop()) return false;
   witnesses_ = witnessesFor(*live_->program);
   for (std::size_t hole = 0; hole < witnesses_.size(); ++hole) simulation_.bind(hole, witnesses_[hole]);
-  live_->assembly.guard([&] { simulation_.runUntil(static_cast<double>(++periods_) * scenario_.rounds.period); });
+
+  // A period that may be slow is cut up, so that it can be stopped. The cuts change no result.
+  const int slices = secondsForPeriod_ && *secondsForPeriod_ < 0.2 ? 1 : 32;
+  const auto started = std::chrono::steady_clock::now();
+  for (int slice = 1; slice <= slices; ++slice) {
+    const double time =
+        (static_cast<double>(periods_) + (static_cast<double>(slice) / slices)) * scenario_.rounds.period;
+    if (time > simulation_.time()) live_->assembly.guard([&] { simulation_.runUntil(time); });
+    if (slice < slices && stop()) return false;
+  }
+  secondsForPeriod_ = std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
+  ++periods_;
+  return true;
 }
 
 void Session::apply(const sim::Event& event) {

@@ -40,8 +40,8 @@ class Session {
   std::vector<std::string> adopt(Script script);
   /// Back to time 0, with the same script and bindings.
   void restart();
-  /// Runs one period.
-  void step();
+  /// Runs to the end of a period; or returns false on the way, once `stop` is true.
+  bool step(bool (*stop)());
   void apply(const sim::Event& event);
 
   void bind(Binding binding);
@@ -65,6 +65,7 @@ class Session {
   std::shared_ptr<const LiveProgram> live_;
   sim::Simulation simulation_;
   std::size_t periods_ = 0;
+  std::optional<double> secondsForPeriod_;  ///< As last measured with this script.
   std::map<std::string, Binding> bindings_;
   Witnesses witnesses_;
 };

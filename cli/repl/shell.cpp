@@ -54,7 +54,8 @@ std::span<const Shell::Command> Shell::commands() {
       {":move", "ID X Y", "Move a device", &Shell::move, true},
       {":cut", "ID ID", "Cut a link", &Shell::cut, true},
       {":join", "ID ID", "Make a link, whatever the range", &Shell::join, true},
-      {":bind", "[HOLE=[CHOICE]]", "Bind a hole to an action or a policy file, unbind it, or list holes", &Shell::bind, true},
+      {":bind", "[HOLE=[CHOICE]]", "Bind a hole to an action or a policy file, unbind it, or list holes", &Shell::bind,
+       true},
       {":train", "[HOLE] [KEY=VALUE…]", "Learn a policy on this scenario, and bind it", &Shell::train, true},
       {":list", "", "The program so far", &Shell::list},
       {":drop", "NAME", "Remove a definition", &Shell::drop, true},
@@ -70,11 +71,7 @@ std::span<const Shell::Command> Shell::commands() {
 }
 
 Shell::Shell(sim::Scenario scenario, const std::string& program)
-    : session_(std::move(scenario), [&] {
-        Script script;
-        if (!program.empty()) loadInto(script, program);
-        return script;
-      }()) {
+    : session_(startSession(std::move(scenario), program)) {
   adopt(session_.script());
 }
 
@@ -91,6 +88,10 @@ const Shell::Command& Shell::findCommand(const std::string& name, const Argument
     names.emplace_back(command.name);
   }
   if (matches.size() == 1) return *matches.front();
+  if (matches.size() > 1 && name.size() > 1) {
+    arguments.fail(fmt::format("several commands start with `{}`", name),
+                   fmt::format("did you mean `{}` or `{}`?", matches[0]->name, matches[1]->name));
+  }
   const auto nearest = nearestWord(name, names);
   arguments.fail(fmt::format("unknown command `{}`", name),
                  nearest ? fmt::format("did you mean `{}`?", *nearest) : "`:help` lists the commands");

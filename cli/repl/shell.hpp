@@ -52,7 +52,9 @@ class Shell {
 
   // editing.cpp: the program.
   void code(const std::string& text, std::size_t line);
-  void adopt(Script script);
+  /// Returns a line for each definition that is new or starts afresh.
+  std::string adopt(Script script);
+  static Session startSession(sim::Scenario scenario, const std::string& program);
   static void loadInto(Script& script, const std::string& file);
   void load(Arguments& arguments);
   void save(Arguments& arguments);

@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::size_t mostLines = 60;
 constexpr std::size_t mostListed = 16;
-constexpr std::size_t longestExcerpt = 44;
+constexpr std::size_t longestExcerpt = 36;
 
 struct Peer {
   DeviceId id = 0;
@@ -42,8 +42,10 @@ std::string placeText(const Location& location) {
 /// The text of a line from a column on, for as many characters as a location underlines.
 std::string excerpt(const Location& location) {
   const std::string& line = location.sourceLine;
-  const std::string rest = line.substr(fmt::formatted_size("{:.{}}", line, std::max<std::size_t>(location.column, 1) - 1));
-  const std::string start = fmt::format("{:.{}}", rest, std::min(std::max(location.length, std::size_t{1}), longestExcerpt));
+  const std::string rest =
+      line.substr(fmt::formatted_size("{:.{}}", line, std::max<std::size_t>(location.column, 1) - 1));
+  const std::string start =
+      fmt::format("{:.{}}", rest, std::min(std::max(location.length, std::size_t{1}), longestExcerpt));
   return printable(start) + (location.length > longestExcerpt ? "…" : "");
 }
 
@@ -86,9 +88,11 @@ class Walk {
   /// The construct and its place, and the outermost call that led there.
   std::string title(const vm::Place& place) const {
     const Diagnostic site = assembly_.restore(program_.sites->at(place.site, ""));
-    std::string text = fmt::format("`{}` at {}", excerpt(site.location), placeText(site.location));
-    if (!site.notes.empty()) text += ", from " + placeText(site.notes.back().location);
-    return text;
+    const std::string code = excerpt(site.location);
+    if (site.notes.empty()) return fmt::format("`{}` at {}", code, placeText(site.location));
+    const Location& call = site.notes.back().location;
+    return fmt::format("`{}` at {}, in `{}`,", code.substr(0, code.find_first_of(" ({")), placeText(site.location),
+                       excerpt(call));
   }
 
   void local(const vm::Place& place, const vm::Cell* own, const Peers& peers, std::size_t depth) {
@@ -121,7 +125,8 @@ class Walk {
     std::vector<std::string> heard;
     for (const Peer& peer : peers) {
       const auto sent = entries(place, peer.record);
-      heard.push_back(fmt::format("{}: {}", peer.id, sent.contains(device_) ? shortValue(sent.at(device_)) : "nothing"));
+      heard.push_back(
+          fmt::format("{}: {}", peer.id, sent.contains(device_) ? shortValue(sent.at(device_)) : "nothing"));
     }
     say(depth + 1, "aligned: " + listed(heard));
   }
@@ -224,7 +229,8 @@ std::string explain(Session& session, const Probe& probe, std::size_t device) {
   }
 
   Peers linked;
-  for (const std::size_t other : probe.neighbours(device)) linked.push_back({simulation.device(other).id, probe.record(other)});
+  for (const std::size_t other : probe.neighbours(device))
+    linked.push_back({simulation.device(other).id, probe.record(other)});
   Walk walk(probe.program(), probe.assembly(), state.id);
   walk.walk(probe.program().layouts.front().places, probe.record(device), linked, 1);
   if (!walk.text().empty()) text += "the expression, on a copy of the network\n" + walk.text();

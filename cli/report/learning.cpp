@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <filesystem>
 #include <numeric>
 
 #include <shoal/learning.hpp>
@@ -26,6 +27,8 @@ std::string withInterval(const learn::Estimate& estimate) {
   if (std::isnan(estimate.low)) return value;
   return fmt::format("{}  ({} to {})", value, shortNum(estimate.low, 4), shortNum(estimate.high, 4));
 }
+
+std::string fileName(const std::string& path) { return std::filesystem::path(path).filename().string(); }
 
 std::string percentage(double share) { return shortNum(100 * share, 3) + '%'; }
 
@@ -167,10 +170,10 @@ Chart settingBoxes(const learn::Sweep& sweep, std::size_t key) {
 
 std::string trainingReport(const std::string& experiment, const learn::Training& training) {
   const std::size_t episodes = training.steps.empty() ? 0 : training.steps.back().episodes;
-  Page page("Training " + experiment, {{"Hole", training.hole},
-                                       {"Learner", training.algorithm},
-                                       {"Episodes", std::to_string(episodes)},
-                                       {"Seed", std::to_string(training.seed)}});
+  Page page("Training " + fileName(experiment), {{"Hole", training.hole},
+                                                 {"Learner", training.algorithm},
+                                                 {"Episodes", std::to_string(episodes)},
+                                                 {"Seed", std::to_string(training.seed)}});
   using Step = learn::TrainingStep;
   const std::size_t window =
       (training.steps.size() / std::max<std::size_t>(training.scenarios.size(), 1) / (mostCurvePoints + 1)) + 1;
@@ -198,7 +201,7 @@ std::string evaluationReport(const std::string& experiment, const learn::Evaluat
               {"Episodes", std::to_string(evaluation.contenders.front().total.scores.size())},
               {"Seed", std::to_string(evaluation.seed)}};
   if (!evaluation.hole.empty()) facts.insert(facts.begin(), {"Hole", evaluation.hole});
-  Page page("Evaluation of " + experiment, facts);
+  Page page("Evaluation of " + fileName(experiment), facts);
   page.heading("Scores");
   page.paragraph("Means with their 95% intervals. All contenders ran on the same seeds; the lowest mean is marked.");
   page.table(scoreTable(evaluation));
@@ -225,7 +228,7 @@ std::string evaluationReport(const std::string& experiment, const learn::Evaluat
 }
 
 std::string sweepReport(const std::string& experiment, const learn::Sweep& sweep) {
-  Page page("Sweep of " + experiment,
+  Page page("Sweep of " + fileName(experiment),
             {{"Hole", sweep.hole}, {"Score", sweep.score}, {"Settings", std::to_string(sweep.settings.size())}});
   std::vector<Chart> charts;
   charts.reserve(sweep.keys.size() + 1);

@@ -68,7 +68,8 @@ void Page::table(const Table& table) {
   }
   body_ += "</tbody></table></div>\n";
   if (rows.size() < table.rows.size()) {
-    paragraph(fmt::format("Only the first {} of {} rows are shown.", rows.size(), table.rows.size()));
+    paragraph(fmt::format("Only the first {} of {} rows are shown.", fmt::group_digits(rows.size()),
+                          fmt::group_digits(table.rows.size())));
   }
 }
 

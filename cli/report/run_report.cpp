@@ -102,8 +102,8 @@ std::vector<std::size_t> chooseDevices(std::size_t count) {
 std::string describe(const sim::Event& event, const std::vector<DeviceId>& devices) {
   std::vector<std::string> effects;
   for (const auto& sensor : event.set) effects.push_back(sensor.name + " = " + shortened(sensor.value.toString(), 40));
-  if (event.alive) effects.emplace_back(*event.alive ? "restart" : "die");
-  if (event.move) effects.push_back(fmt::format("move to ({}, {})", event.move->x, event.move->y));
+  if (event.alive) effects.emplace_back(*event.alive ? "restarted" : "killed");
+  if (event.move) effects.push_back(fmt::format("moved to ({}, {})", event.move->x, event.move->y));
   if (!event.cut.empty()) effects.push_back(counted(event.cut.size(), "link") + " cut");
   if (!event.join.empty()) effects.push_back(counted(event.join.size(), "link") + " joined");
   const std::string what = printable(fmt::to_string(fmt::join(effects, ", ")));

@@ -11,7 +11,7 @@ GRAMMAR = json.loads((EDITOR / "agg.tmLanguage.json").read_text(encoding="utf-8"
 
 def scopes(line: str) -> dict[str, str]:
     """Reads one line as TextMate does: the earliest match wins, and of two the first rule."""
-    found = {}
+    found: dict[str, str] = {}
     at = 0
     while True:
         matches: list[tuple[re.Match[str], Any]] = []
@@ -33,7 +33,7 @@ class GrammarTest(harness.ShoalTest):
         reserved = re.findall(r'\{"([a-z]+)", Token::', (harness.ROOT / "lang/syntax/tokens.cpp").read_text())
         lists = [re.fullmatch(r"\\b\(\?:(.*)\)\\b", rule.get("match", "")) for rule in GRAMMAR["patterns"]]
         listed = {word for words in lists if words for word in words[1].split("|")}
-        in_holes = {word for word in set(reserved) - listed if scopes(f"{word} x = 1").get(word) == "keyword.other.hole"}
+        in_holes = {word for word in reserved if scopes(f"{word} x = 1").get(word) == "keyword.other.hole"}
         self.assertEqual(listed | in_holes, {*built_ins, *reserved})
 
     def test_colours_a_hole(self) -> None:

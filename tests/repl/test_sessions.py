@@ -37,10 +37,10 @@ class SessionsTest(harness.ShoalTest):
         self.assertIn("repl:3:1: error: unknown name `nosuchname`", self.told)
 
     def test_agrees_with_run_on_the_way(self) -> None:
-        program = ('val d = crfGradient(sense("source"))\nval around = nbr(d + random())\n'
+        program = ('val d = crfGradient(sense("source"))\nval around = nbr(min(d, 50) + random())\n'
                    "val (n, seen) = rep((0, around)) { (n, seen) => (n + 1, seen + around) }\n"
                    "val all = sumHood(seen) + n\n")
-        for settings in ([], ["--set", "network.loss=0.3", "--set", "network.delay=0.4"]):
+        for settings in (["--set", "network.loss=0"], ["--set", "network.loss=0.3", "--set", "network.delay=0.4"]):
             wanted = harness.results(self.simulate(program + "all", None, "--set", "duration=14", *settings)[0])
             looks = "".join(f":at {id} all\n" for id in (0, 11, 25))
             self.assertEqual(self.nums(program + ":step 7\nval extra = counter()\n:step 7\n" + looks, *settings),
@@ -104,6 +104,10 @@ class SessionsTest(harness.ShoalTest):
             (":kill 11", 22), (":revive 11", 22), (":move 99 (0, -1)", 99), (":cut 0 11", 11), (":join 0 89", 89)]))
         self.assert_close(dict(enumerate(found)), dict(enumerate(wanted)))
 
+    def test_the_program_can_move_the_devices(self) -> None:
+        self.assertEqual(self.nums(':step 2\n:at 0 position()._1\noutput("velocity", (0, 1))\n:step 3\n'
+                                   ":at 0 ceil(position()._2)", "--set", "mobility.model=program"), [0, 3])
+
     def test_set(self) -> None:
         self.assertEqual(self.nums("""
             val heat = sense("heat", -1)
@@ -116,7 +120,7 @@ class SessionsTest(harness.ShoalTest):
             """), [20, -1, 0])
 
     def test_until_and_watch_are_bounded(self) -> None:
-        lines = self.session("val c = counter()\n:until c >= 7\n:limit 3\n:until c < 0\n:until\n:watch c\n")
+        lines = self.session("val c = counter()\n:until c >= 7\n:limit 3\n:until false\n:until\n:watch c\n")
         self.assertEqual(lines[1:], [
             "time 7 s: true on every device", "the limit is 3 periods",
             "time 10 s: still not true on 100 devices after the limit of 3 periods",
@@ -148,12 +152,13 @@ class SessionsTest(harness.ShoalTest):
         self.assertEqual(self.shoal("repl", "--strict", stdin="1\nnope\n2\n", status=1).stdout, "1\n")
 
     def test_input_of_several_lines(self) -> None:
-        text = "\ufeffdef f(x) = {\r\n  val y = x +\r\n    1\r\n\r\n  y\r\n}\r\nf(\r\n1)\r\nval (a, b) = (3, 4)\r\n  // c\r\nb"
+        text = "\ufeffdef f(x) = {\r\n  val y = x +\r\n    1\r\n\r\n  y\r\n}\r\nf(\r\n1)\r\n"
+        text += "val (a, b) = (3, 4)\r\n  // c\r\nb"
         self.assertEqual(self.nums(text), [2, 4])
         self.assertEqual(self.nums("val t = (5, 6)\n  ._2\nt\nval u = if (t > 9) 1\nelse 2\nu", strict=False), [6, 2])
 
     def test_the_users_names_do_not_disturb_it(self) -> None:
-        names = "".join(f"val {name} = counter()\n" for name in ("output", "sense", "get", "self", "toMap", "alignedOn"))
+        names = "".join(f"val {name} = counter()\n" for name in "output sense get self toMap alignedOn".split())
         self.assertEqual(self.nums(names + "val f = nbr(get)\n:step 2\n:at 0 maxHood(f) + output"), [4])
 
     def test_a_function_with_state_says_that_it_restarts_the_network(self) -> None:
@@ -203,7 +208,8 @@ class SessionsTest(harness.ShoalTest):
 
     def test_control_characters_are_escaped(self) -> None:
         lines = self.session('val s = "\\u001b[2J" // \x1b\n/* \x07 */ s + "\x9b"\n:list\n:\x1b\n:set 0 \x1b = s\n'
-                             'output(s, 1)\noutput("\\u001b", 1)\n:step\n:outputs\n:why 0 nbr(s)\n:doc s\n', strict=False)
+                             'output(s, 1)\noutput("\\u001b", 1)\n:step\n:outputs\n:why 0 nbr(s)\n:doc s\n',
+                             strict=False)
         self.assertNotRegex("".join(lines) + self.told, "[\x1b\x07\x9b]")
 
 

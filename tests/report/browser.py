@@ -82,7 +82,8 @@ class Browser:
             time.sleep(0.05)
 
     def texts(self, selector: str) -> list[str]:
-        return list(self.run("return Array.from(document.querySelectorAll(arguments[0]), e => e.textContent)", selector))
+        script = "return Array.from(document.querySelectorAll(arguments[0]), each => each.textContent)"
+        return list(self.run(script, selector))
 
     def find(self, selector: str) -> str:
         return str(self.call("/element", {"using": "css selector", "value": selector})[ELEMENT])

@@ -62,9 +62,9 @@ class FiguresTest(harness.ShoalTest):
 
     def test_extreme_values_give_finite_coordinates(self) -> None:
         for values in (["1.7e308", "-1.7e308"], ["5e-324", "0"], ["1.79e308"], ["0"], ["nan"], ["1e15", "-1"]):
-            for kind in ([], ["--box"], ["--bars"], ["--log"], ["--bars", "--log"]):
+            for kind in ("", "--box", "--bars", "--log", "--bars --log"):
                 with self.subTest(values=values, kind=kind):
-                    svg = self.plot("t,v\n" + "".join(f"{t},{v}\n" for t, v in enumerate(values)), *kind)
+                    svg = self.plot("t,v\n" + "".join(f"{t},{v}\n" for t, v in enumerate(values)), *kind.split())
                     self.assertNotRegex(" ".join(str(each.attrib.values()) for each in svg.iter()), r"\b(nan|inf)\b")
 
     def test_text_stays_text(self) -> None:
@@ -83,7 +83,8 @@ class FiguresTest(harness.ShoalTest):
             (["--y", "v", "--low", "v", "--high", "v"], 1, "cannot be averaged"),
             (["--y", "v", "--box", "--bars"], 2, "not both"),
         ]:
-            self.assertIn(message, self.shoal("plot", "t.csv", "--x", "t", "-o", "f.svg", *options, status=status).stderr)
+            done = self.shoal("plot", "t.csv", "--x", "t", "-o", "f.svg", *options, status=status)
+            self.assertIn(message, done.stderr)
         self.assertFalse((self.folder / "f.svg").exists())
 
     def test_the_picture_of_a_run_gets_lighter_with_the_result(self) -> None:

@@ -83,6 +83,14 @@ class PagesTest(harness.ShoalTest):
         for found, wanted in zip(shown, [estimate["value"], estimate["low"], estimate["high"]], strict=True):
             self.assertAlmostEqual(found, wanted, delta=abs(wanted) / 1000)
 
+    def test_the_browser_would_notice_an_error_and_a_request(self) -> None:
+        self.write("style.css", "")
+        self.write("page.html", '<link rel="stylesheet" href="style.css"><script type="module">missing()</script>')
+        self.open()
+        error, request = self.browser.complaints()
+        self.assertIn("missing is not defined", error)
+        self.assertEqual(request, (self.folder / "style.css").as_uri())
+
     def test_run_plays_scrubs_and_clicks(self) -> None:
         samples = self.open_run()
         step = self.spacing()
@@ -110,15 +118,16 @@ class PagesTest(harness.ShoalTest):
         self.assertEqual(self.colour_at(-3 * step, -2 * step), [0x44, 0x01, 0x54])
         self.assertEqual(self.colour_at(3 * step, 2 * step), [0xFD, 0xE7, 0x25])
         self.browser.click("#channel option:nth-child(2)")
-        self.assertEqual(self.browser.texts("#legend li"), ["false (29)", "true (5)", "dead (1)"])
+        self.assertEqual(self.browser.texts("#legend li"), ["false (27)", "true (7)", "dead (1)"])
         self.browser.click("#channel option:nth-child(3)")
         self.assertEqual(self.browser.texts("#legend li")[1:], ["NaN (1)", "-infinity (1)", "dead (1)"])
-        pictures = self.browser.run("return Array.from(document.querySelectorAll('#legend canvas'), c => c.toDataURL())")
+        pictures = self.browser.run("return [...document.querySelectorAll('#legend canvas')].map(c => c.toDataURL())")
         self.assertEqual(len(set(pictures)), 3)
 
     def test_run_marks_events_and_zooms(self) -> None:
         self.open_run()
-        self.assertEqual(self.browser.texts("#events button"), ["0 s · device 0: source = true", "8 s · device 8: die"])
+        self.assertEqual(self.browser.texts("#events button"),
+                         ["0 s · device 0: source = true", "8 s · device 8: killed"])
         self.browser.click("#marks span:nth-child(2)")
         self.assertEqual(self.browser.texts("#clock"), ["9 s"])
         step = self.spacing()
@@ -160,7 +169,7 @@ class PagesTest(harness.ShoalTest):
         self.assertEqual(float(self.readings("values")["result"]), harness.results(sample)[9876])
 
     def test_train(self) -> None:
-        self.shoal("train", EXPERIMENT, "-o", "policy.json", *QUICK)
+        self.shoal("train", EXPERIMENT, "-o", "policy.json", "--set", "params.buckets=2", *QUICK)
         policy = json.loads((self.folder / "policy.json").read_text())
         self.open()
         names = [observation["name"] for observation in policy["observations"]]
@@ -183,14 +192,14 @@ class PagesTest(harness.ShoalTest):
         self.assertEqual(len(self.browser.texts(".bar")), 2 * len(evaluation["contenders"]))
         self.assertEqual(len(self.browser.texts(".box")), 2 * len(evaluation["contenders"]))
         self.browser.click("th:nth-child(2) button")
-        best = min(evaluation["contenders"], key=lambda contender: contender["total"]["mean"]["value"])
+        best = min(evaluation["contenders"], key=lambda contender: float(contender["total"]["mean"]["value"]))
         self.assertEqual(self.rows()[0]["contender"], best["name"])
 
     def test_sweep(self) -> None:
         grid = 'sweep={ "learner.gamma" = [0.4, 0.9], "learner.alpha" = [0.1, 0.3, 0.5] }'
         sweep = json.loads(self.shoal("sweep", EXPERIMENT, "-o", "out", "--set", grid, *QUICK).stdout)
         self.open()
-        ranked = sorted(sweep["settings"], key=lambda setting: setting["total"]["value"])
+        ranked = sorted(sweep["settings"], key=lambda setting: float(setting["total"]["value"]))
         for row, setting in zip(self.rows(), ranked, strict=True):
             self.assert_estimate(row["score"], setting["total"])
         self.assertEqual([title.split(":")[0] for title in self.browser.texts(".box title")],
