@@ -74,6 +74,8 @@ struct Code {
   /// Every register as it starts: the inputs, then constants and zeros.
   std::vector<Cell> registers;
   std::vector<bool> isConstant;
+  std::vector<bool> isField;
+  std::array<bool, inputCount> readsInput{};
   Heap constants;
   Cost cost;
   std::size_t longestList = 0;  ///< Of results and operands together.

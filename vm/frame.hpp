@@ -25,6 +25,7 @@ struct Scope {
 };
 
 struct Activation;
+class Lockstep;
 
 /// All that instructions work on, besides the registers.
 struct Frame {
@@ -53,6 +54,32 @@ struct Frame {
   std::uint64_t droppedKeys = 0;
   Limits limits;
   std::shared_ptr<const Program> program;
+  std::shared_ptr<Lockstep> lockstep;  ///< Made on first use, so that a host which has none does not link it.
+
+  std::size_t recordBytes() const { return program->recordWidth() * sizeof(Cell); }
+  /// Whether the message of a record whose heap holds `bytes` is within the limit, without measuring it.
+  bool messageSurelyFits(std::size_t bytes) const { return 2 * (recordBytes() + bytes) + 64 <= limits.messageBytes; }
+
+  void resetArena() {
+    arena.clear(allowance);
+    arenaStart = arena.mark();
+  }
+
+  void startRound() {
+    meter.left = stepsAfterRoot;
+    if (arena.mark().chunk == arenaStart.chunk) [[likely]] {
+      arena.release(arenaStart);
+    } else {
+      resetArena();
+    }
+  }
+
+  /// Tells the trained hole's decider of a round that has succeeded.
+  void teach(const Round& done, std::span<const Step> taken) const {
+    if (const auto hole = program->trainedHole; hole && deciders[*hole]) {
+      deciders[*hole]->learn(static_cast<DeviceId>(done.id), done.previous == nullptr, taken);
+    }
+  }
 
   /// Room for a field, in whole blocks.
   Cell* makeField() { return arena.allocate((scope.count + fieldBlock - 1) / fieldBlock * fieldBlock); }

@@ -17,11 +17,6 @@ std::string inBytes(std::size_t bytes) {
   return bytes > 0 && bytes % mebibyte == 0 ? fmt::format("{} MiB", bytes / mebibyte) : fmt::format("{} bytes", bytes);
 }
 
-/// No message is longer than this, for a record that takes `bytes`.
-std::size_t messageBound(std::size_t bytes) { return 2 * bytes + 64; }
-
-std::size_t recordBytes(const Frame& f) { return f.program->recordWidth() * sizeof(Cell); }
-
 /// Turns the exception in flight into an error at the instruction that threw it.
 [[noreturn, gnu::cold]] void explain(const Frame& f) {
   Failure failure;
@@ -58,11 +53,6 @@ void setInputs(Register* r, const Round& round) {
   at(Input::VectorsY).field = round.neighbours.vectorsY;
 }
 
-void resetArena(Frame& f) {
-  f.arena.clear(f.allowance);
-  f.arenaStart = f.arena.mark();
-}
-
 void execute(Frame& f) {
   Register* r = f.registers.data();
   for (const Instruction* ip = f.code->instructions.data(); ip != nullptr;) ip = ip->handler(ip, r, f);
@@ -74,13 +64,13 @@ void execute(Frame& f) {
   f.meter.left = f.limits.steps;
   f.keysDroppedNow = 0;
   f.steps.clear();
-  if (recordBytes(f) > f.limits.memoryBytes) throw HeapExhausted{};
+  if (f.recordBytes() > f.limits.memoryBytes) throw HeapExhausted{};
   f.meter.charge(f.code->cost.steps);
   if (usesHeap) f.heap->clear(f.allowance);
   execute(f);
   const std::size_t kept = usesHeap ? f.heap->usedBytes() : 0;
   if (kept + f.arena.usedBytes() > f.allowance) throw HeapExhausted{};
-  if (messageBound(recordBytes(f) + kept) > f.limits.messageBytes) {
+  if (!f.messageSurelyFits(kept)) {
     if (const std::size_t size = messageSize(*f.program, f.record); size > f.limits.messageBytes) {
       throw Failure{
           fmt::format("the message takes {} bytes, more than the limit of {}", size, inBytes(f.limits.messageBytes)),
@@ -88,9 +78,7 @@ void execute(Frame& f) {
     }
   }
   f.droppedKeys += f.keysDroppedNow;
-  if (const auto hole = f.program->trainedHole; hole && f.deciders[*hole]) {
-    f.deciders[*hole]->learn(static_cast<DeviceId>(f.round->id), f.round->previous == nullptr, f.steps);
-  }
+  f.teach(*f.round, f.steps);
 }
 
 }  // namespace
@@ -119,15 +107,10 @@ void Machine::run(const Round& round, Cell* next, Heap& heap) {
   f.at = &f.code->instructions.back();
   f.callDepth = 0;
   f.draws = {};
-  f.meter.left = f.stepsAfterRoot;
   setInputs(f.registers.data(), round);
   if (f.code->clearsRecord) std::fill_n(next, f.program->recordWidth(), Cell{});
   try {
-    if (f.arena.mark().chunk == f.arenaStart.chunk) [[likely]] {
-      f.arena.release(f.arenaStart);
-    } else {
-      resetArena(f);
-    }
+    f.startRound();
     if (f.plainRounds) {
       execute(f);
     } else {
@@ -145,11 +128,11 @@ void Machine::bind(std::size_t hole, std::shared_ptr<Decider> decider) {
 void Machine::setLimits(const Limits& limits) {
   Frame& f = *frame_;
   f.limits = limits;
-  f.allowance = limits.memoryBytes - std::min(limits.memoryBytes, recordBytes(f));
+  f.allowance = limits.memoryBytes - std::min(limits.memoryBytes, f.recordBytes());
   f.stepsAfterRoot = limits.steps - std::min<std::uint64_t>(limits.steps, f.code->cost.steps);
   f.plainRounds = !f.program->uses.heap && !f.program->trainedHole && f.allowance > 0 && f.stepsAfterRoot > 0 &&
-                  messageBound(recordBytes(f)) <= limits.messageBytes;
-  resetArena(f);
+                  f.messageSurelyFits(0);
+  f.resetArena();
 }
 
 std::uint64_t Machine::droppedKeys() const { return frame_->droppedKeys; }

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <span>
 
 #include <shoal/limits.hpp>
 
@@ -38,6 +39,9 @@ struct Round {
   Neighbours neighbours;
 };
 
+/// The most rounds that `Machine::runTogether` takes.
+inline constexpr std::size_t lockstepWidth = 8;
+
 struct Frame;
 
 /// Runs rounds of one program, for any number of devices, on one thread. It keeps nothing of a device.
@@ -52,6 +56,11 @@ class Machine {
   /// may be part of a record that `round` refers to. The caller commits by making them the device's own, so a round
   /// that fails, by throwing `shoal::Error`, has changed nothing.
   void run(const Round& round, Cell* next, Heap& heap);
+
+  /// Does what `run` would for each of several rounds, none of which reads another's next record, by running each
+  /// instruction for all of them at once. It is fastest if they have equally many neighbours. It declines, with false,
+  /// where the devices part ways or one fails; the caller then runs them singly, so a decider may be asked twice.
+  bool runTogether(std::span<const Round> rounds, Cell* const* next, Heap* const* heaps);
 
   /// Null gives the default action. At first, a hole is bound to its shipped policy, if it has one.
   void bind(std::size_t hole, std::shared_ptr<Decider> decider);

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 #include <exception>
 #include <limits>
-#include <numeric>
 #include <utility>
 #include <vector>
 
@@ -20,6 +20,7 @@ namespace shoal::vm {
 namespace {
 
 using Cells = std::span<const Cell>;
+using Rows = std::span<const Cell*>;
 using Kind = Primitive::Kind;
 
 /// Copying is far quicker than running an instruction.
@@ -121,11 +122,10 @@ class Call {
   Cell drop() { return slice(items().subspan(clampedCells())); }
 
   Cell sort() {
-    if (stride_ > 1) return sortedRows(items(), stride_, false);
     const Cells cells = items();
+    if (risesStrictly()) return arguments_[0];
+    if (stride_ > 1) return fromRows(sortedRows(cells, stride_));
     const auto before = [this](Cell a, Cell b) { return compare(a, b, NanOrder::Last, &meter_) < 0; };
-    meter_.charge(cells.size());
-    if (std::ranges::is_sorted(cells, before)) return arguments_[0];
     const Heap::Items result = make(cells.size());
     const auto secondRun = std::ranges::is_sorted_until(cells, before);
     if (std::is_sorted(secondRun, cells.end(), before)) {
@@ -139,7 +139,22 @@ class Call {
     return result.value;
   }
 
-  Cell makeMap() { return sortedRows(arguments_, primitive_.keyWidth, true); }
+  Cell distinct() {
+    if (risesStrictly()) return arguments_[0];
+    Rows rows = withoutRepeats(sortedRows(items(), stride_), stride_);
+    if (!std::ranges::is_sorted(rows)) std::ranges::sort(rows);
+    return fromRows(rows);
+  }
+
+  /// Of two entries with one key, the later stays.
+  Cell makeMap() {
+    Rows rows = sortedRows(arguments_, primitive_.keyWidth);
+    std::ranges::reverse(rows);
+    rows = withoutRepeats(rows, primitive_.keyWidth);
+    std::ranges::reverse(rows);
+    return fromRows(rows);
+  }
+
   Cell toString() { return heap_.makeText(toValue(arguments_, primitive_.type).toString()); }
 
   void callHost(Cell* results) {
@@ -230,23 +245,40 @@ class Call {
 
   void chargeSorting(std::size_t count) { meter_.charge(count * std::bit_width(count) / 2); }
 
-  /// The rows of `cells` by their first `width` cells. With `unique`, the last of equal rows stays.
-  Cell sortedRows(Cells cells, std::size_t width, bool unique) {
-    const std::size_t count = cells.size() / stride_;
-    chargeSorting(count);
-    const Heap::Items result = make(cells.size());
-    auto* rows = reinterpret_cast<const Cell**>(heap_.allocate(count));
-    for (std::size_t i = 0; i < count; ++i) rows[i] = &cells[i * stride_];
-    std::sort(rows, rows + count, [&](const Cell* a, const Cell* b) {
+  /// A quick test for a list of nums or bools that is a set already.
+  bool risesStrictly() const {
+    const Cells cells = items();
+    meter_.charge(cells.size() / cellsPerStep);
+    return stride_ == 1 && std::ranges::adjacent_find(cells, [](Cell a, Cell b) { return !(a.num < b.num); }) == cells.end();
+  }
+
+  /// The rows of `cells`, by their first `width` cells and then by position.
+  Rows sortedRows(Cells cells, std::size_t width) {
+    const Rows rows(reinterpret_cast<const Cell**>(heap_.allocate(cells.size() / stride_)), cells.size() / stride_);
+    for (std::size_t i = 0; i < rows.size(); ++i) rows[i] = &cells[i * stride_];
+    const auto before = [&](const Cell* a, const Cell* b) {
       const auto side = order(a, b, width);
       return side != 0 ? side < 0 : a < b;
-    });
-    Cell* to = result.cells;
-    for (std::size_t i = 0; i < count; ++i) {
-      if (unique && i + 1 < count && order(rows[i], rows[i + 1], width) == 0) continue;
-      to = std::copy_n(rows[i], stride_, to);
+    };
+    meter_.charge(rows.size());
+    if (!std::ranges::is_sorted(rows, before)) {
+      chargeSorting(rows.size());
+      std::ranges::sort(rows, before);
     }
-    if (count > 0) result.value.object()->size = static_cast<std::uint32_t>(to - result.cells);
+    return rows;
+  }
+
+  Rows withoutRepeats(Rows rows, std::size_t width) const {
+    const auto same = [&](const Cell* a, const Cell* b) { return order(a, b, width) == 0; };
+    return rows.first(rows.size() - std::ranges::unique(rows, same).size());
+  }
+
+  Cell fromRows(Rows rows) {
+    const Heap::Items result = make(rows.size() * stride_);
+    Cell* to = result.cells;
+    for (const Cell* row : rows) {
+      for (std::size_t k = 0; k < stride_; ++k) *to++ = row[k];
+    }
     return result.value;
   }
 
@@ -287,7 +319,7 @@ Primitive::Primitive(Kind kind, Type type) : kind(kind), type(std::move(type)) {
 std::string_view Primitive::name() const {
   constexpr auto names =
       std::to_array<std::string_view>({"makeList", "makeMap", "append", "join", "compare", "find", "demand", "search",
-                                       "put", "remove", "keys", "values", "range", "take", "drop", "sort", "toString"});
+                                       "put", "remove", "keys", "values", "range", "take", "drop", "sort", "distinct", "toString"});
   return kind == Kind::Host ? std::string_view(host->name) : names.at(static_cast<std::size_t>(kind));
 }
 
@@ -311,6 +343,7 @@ void Primitive::run(std::span<const Cell> arguments, Cell* results, Heap& heap, 
     case Kind::Take: *results = call.take(); break;
     case Kind::Drop: *results = call.drop(); break;
     case Kind::Sort: *results = call.sort(); break;
+    case Kind::Distinct: *results = call.distinct(); break;
     case Kind::ToString: *results = call.toString(); break;
     case Kind::Host: call.callHost(results); break;
   }

@@ -38,6 +38,7 @@ struct Primitive {
     Take,
     Drop,
     Sort,
+    Distinct,
     ToString,
     Host,
   };

@@ -41,6 +41,7 @@ class Generator {
       registers_[ref] = static_cast<std::uint32_t>(code_.registers.size());
       code_.registers.push_back(unit_[ref].constant);
       code_.isConstant.push_back(unit_[ref].isConstant);
+      code_.isField.push_back(unit_.isField(ref));
     }
     return registers_[ref];
   }
@@ -223,9 +224,8 @@ bool holdsObjects(const Type& type) {
   return type.kind() > Type::Kind::Bool;
 }
 
-vm::Uses findUses(const ir::Unit& unit, const vm::Program& program) {
-  const std::vector<std::uint32_t> counts = countUses(unit);
-  const auto reads = [&](vm::Input input) { return counts[ir::Unit::input(input)] > 0; };
+vm::Uses findUses(const ir::Unit& unit, const vm::Program& program, const vm::Code& code) {
+  const auto reads = [&](vm::Input input) { return code.readsInput.at(ir::Unit::input(input)); };
   vm::Uses uses{.ids = reads(vm::Input::Ids),
                 .ranges = reads(vm::Input::Ranges),
                 .lags = reads(vm::Input::Lags),
@@ -244,7 +244,9 @@ vm::Uses findUses(const ir::Unit& unit, const vm::Program& program) {
 
 void generate(ir::Unit unit, vm::Program& program) {
   auto code = std::make_shared<vm::Code>();
-  program.uses = findUses(unit, program);
+  const std::vector<std::uint32_t> counts = countUses(unit);
+  for (Ref input = 0; input < vm::inputCount; ++input) code->readsInput.at(input) = counts[input] > 0;
+  program.uses = findUses(unit, program, *code);
   Generator(unit, *code).generate();
   code->primitives = std::move(unit.primitives);
   code->constants = std::move(unit.constants);

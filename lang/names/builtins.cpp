@@ -91,6 +91,7 @@ constexpr auto table = std::to_array<BuiltinInfo>({
   {Take, "take", "list, n", pure, "The first `n` elements, or all if there are fewer."},
   {Drop, "drop", "list, n", pure, "All but the first `n` elements."},
   {Sort, "sort", "list", pure, "The list in rising order, with NaN last."},
+  {Distinct, "distinct", "list", pure, "The list with only the first of each group of equal elements."},
   {Map, "map", "collection, f", pure, "The list of `f` of each element, or of each `(key, value)` of a map."},
   {Filter, "filter", "collection, f", pure, "The list or the map with only the elements for which `f` is true."},
   {Fold, "fold", "collection, init, op", pure, "Folds the elements in order from `init`, with `op(acc, element)`."},

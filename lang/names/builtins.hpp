@@ -15,7 +15,7 @@ enum class Builtin : std::uint8_t {
   Mid, Time, DeltaTime, Position, Random, NbrId, NbrRange, NbrVector, NbrLag,
   Sense, Output, LastAction, Oracle, NbrOracle,
   Abs, Min, Max, Floor, Ceil, Round, Sqrt, Pow, Exp, Log, Sin, Cos, Tan, Atan2, IsFinite, IsNaN, Pi,
-  Size, Contains, Get, Put, Remove, Keys, Values, Range, Take, Drop, Sort, Map, Filter, Fold, ToString,
+  Size, Contains, Get, Put, Remove, Keys, Values, Range, Take, Drop, Sort, Distinct, Map, Filter, Fold, ToString,
 };
 // clang-format on
 

@@ -149,7 +149,7 @@ Term Specialiser::collectionBuiltin(Builtin builtin, const Arguments& arguments)
     return collection(Type::list(Type::num()), Primitive::Range, operands);
   }
   if (builtin >= Put && builtin <= Values) expect(first, Kind::Map, firstOf);
-  if (builtin == Sort) expect(first, Kind::List, firstOf);
+  if (builtin == Sort || builtin == Distinct) expect(first, Kind::List, firstOf);
   if (builtin != Size || !first.value.is(Kind::String)) expectCollection(first, name);
   switch (builtin) {
     case Size: return Term::num(sizeOf(first.value));
@@ -163,7 +163,9 @@ Term Specialiser::collectionBuiltin(Builtin builtin, const Arguments& arguments)
     case Remove: return {type, b_.each(Primitive::Remove, withKey(first, arguments[1]), operands)};
     case Keys: return {Type::list(type.parts()[0]), b_.each(Primitive::Keys, type, operands)};
     case Values: return {Type::list(type.parts()[1]), b_.each(Primitive::Values, type, operands)};
-    case Sort: return collection(type, Primitive::Sort, operands);
+    case Sort:
+    case Distinct:
+      return collection(type, builtin == Sort ? Primitive::Sort : Primitive::Distinct, operands);
     default:
       expect(arguments[1], Kind::Num, "the count of " + name);
       return collection(type, builtin == Take ? Primitive::Take : Primitive::Drop, operands);

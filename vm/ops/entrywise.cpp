@@ -1,38 +1,10 @@
 #include <cmath>
-#include <limits>
 #include <utility>
 
-#include "vm/ops/lanes.hpp"
+#include "vm/ops/operands.hpp"
 
 namespace shoal::vm {
 namespace {
-
-constexpr double infinity = std::numeric_limits<double>::infinity();
-
-Mask before(Pair a, Pair b) { return ~(a >= b) & ~isNan(a); }
-Mask after(Pair a, Pair b) { return ~(a <= b) & ~isNan(a); }
-
-Pair negate(Pair a) { return -a; }
-Pair invert(Pair a) { return both(1) - a; }
-Pair magnitude(Pair a) { return nums(bits(a) & ~bits(both(-0.0))); }
-Pair isFinite(Pair a) { return truth(magnitude(a) < both(infinity)); }
-Pair notANumber(Pair a) { return truth(isNan(a)); }
-Pair add(Pair a, Pair b) { return a + b; }
-Pair subtract(Pair a, Pair b) { return a - b; }
-Pair multiply(Pair a, Pair b) { return a * b; }
-Pair divide(Pair a, Pair b) { return a / b; }
-Pair least(Pair a, Pair b) { return choose(before(b, a), b, a); }
-Pair greatest(Pair a, Pair b) { return choose(after(b, a), b, a); }
-Pair equal(Pair a, Pair b) { return truth(a == b); }
-Pair notEqual(Pair a, Pair b) { return truth(a != b); }
-Pair less(Pair a, Pair b) { return truth(a < b); }
-Pair lessEqual(Pair a, Pair b) { return truth(a <= b); }
-Pair isBefore(Pair a, Pair b) { return truth(before(a, b)); }
-Pair isAfter(Pair a, Pair b) { return truth(after(a, b)); }
-Pair same(Pair a, Pair b) { return truth((a == b) | (isNan(a) & isNan(b))); }
-Pair conjoin(Pair a, Pair b) { return nums(bits(a) & bits(b)); }
-Pair disjoin(Pair a, Pair b) { return nums(bits(a) | bits(b)); }
-Pair either(Pair condition, Pair a, Pair b) { return choose(condition != both(0), a, b); }
 
 /// An instruction that the processor does on several entries at once.
 template <auto Function>
@@ -120,11 +92,6 @@ const Instruction* selectField(const Instruction* ip, Register* r, Frame& f) {
 }
 
 template <auto Function, std::size_t Count>
-Handler wide(const Detail& detail) {
-  return forModes<Wide<Function>, Count>(detail);
-}
-
-template <auto Function, std::size_t Count>
 Handler narrow(const Detail& detail) {
   return forModes<Narrow<Function>, Count, false>(detail);
 }
@@ -132,32 +99,9 @@ Handler narrow(const Detail& detail) {
 }  // namespace
 
 Handler entrywiseHandler(const Detail& detail) {
+  if (detail.op == Op::Select && detail.modes == std::array{Mode::Local, Mode::Field, Mode::Field}) return selectField;
   // clang-format off
   switch (detail.op) {
-    case Op::Negate: return wide<negate, 1>(detail);
-    case Op::Not: return wide<invert, 1>(detail);
-    case Op::Abs: return wide<magnitude, 1>(detail);
-    case Op::IsFinite: return wide<isFinite, 1>(detail);
-    case Op::IsNaN: return wide<notANumber, 1>(detail);
-    case Op::Add: return wide<add, 2>(detail);
-    case Op::Subtract: return wide<subtract, 2>(detail);
-    case Op::Multiply: return wide<multiply, 2>(detail);
-    case Op::Divide: return wide<divide, 2>(detail);
-    case Op::Min: return wide<least, 2>(detail);
-    case Op::Max: return wide<greatest, 2>(detail);
-    case Op::Equal: return wide<equal, 2>(detail);
-    case Op::NotEqual: return wide<notEqual, 2>(detail);
-    case Op::Less: return wide<less, 2>(detail);
-    case Op::LessEqual: return wide<lessEqual, 2>(detail);
-    case Op::Before: return wide<isBefore, 2>(detail);
-    case Op::After: return wide<isAfter, 2>(detail);
-    case Op::Same: return wide<same, 2>(detail);
-    case Op::And: return wide<conjoin, 2>(detail);
-    case Op::Or: return wide<disjoin, 2>(detail);
-    case Op::Select:
-      return detail.modes == std::array{Mode::Local, Mode::Field, Mode::Field} ? selectField : wide<either, 3>(detail);
-    case Op::Floor: return narrow<maths<std::floor>, 1>(detail);
-    case Op::Ceil: return narrow<maths<std::ceil>, 1>(detail);
     case Op::Round: return narrow<maths<std::round>, 1>(detail);
     case Op::Sqrt: return narrow<maths<std::sqrt>, 1>(detail);
     case Op::Length: return narrow<length, 1>(detail);
@@ -170,7 +114,7 @@ Handler entrywiseHandler(const Detail& detail) {
     case Op::Modulo: return narrow<modulo, 2>(detail);
     case Op::Pow: return narrow<power, 2>(detail);
     case Op::Atan2: return narrow<angle, 2>(detail);
-    default: return nullptr;
+    default: return forArithmetic<Handler>(detail.op, [&]<auto Function, std::size_t Count>() { return forModes<Wide<Function>, Count>(detail); });
   }
   // clang-format on
 }

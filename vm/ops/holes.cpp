@@ -4,7 +4,7 @@
 
 #include <fmt/core.h>
 
-#include "vm/ops/lanes.hpp"
+#include "vm/ops/operands.hpp"
 #include "vm/random.hpp"
 
 namespace shoal::vm {

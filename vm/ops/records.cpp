@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "vm/ops/lanes.hpp"
+#include "vm/ops/operands.hpp"
 #include "vm/random.hpp"
 
 namespace shoal::vm {

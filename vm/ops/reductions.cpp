@@ -1,12 +1,10 @@
 #include <cmath>
 #include <limits>
 
-#include "vm/ops/lanes.hpp"
+#include "vm/ops/operands.hpp"
 
 namespace shoal::vm {
 namespace {
-
-constexpr double infinity = std::numeric_limits<double>::infinity();
 
 const Instruction* count(const Instruction* ip, Register* r, Frame& f) {
   r[ip->words[0]].cell = {static_cast<double>(static_cast<std::int64_t>(f.scope.count))};
@@ -24,21 +22,15 @@ const Instruction* spread(const Instruction* ip, Register* r, Frame& f) {
 template <bool Flip>
 [[gnu::always_inline]] inline double extreme(std::size_t count, auto two) {
   constexpr double worst = Flip ? -infinity : infinity;
-  const auto better = [](auto a, auto b) {
-    if constexpr (Flip) {
-      return a > b ? a : b;
-    } else {
-      return a < b ? a : b;
-    }
-  };
   Pair low = both(worst);
   Pair high = low;
   for (std::size_t i = 0; i < count; i += fieldBlock) {
-    low = better(two(i), low);
-    high = better(two(i + 2), high);
+    low = better<Flip>(two(i), low);
+    high = better<Flip>(two(i + 2), high);
   }
-  low = better(low, high);
-  const double best = better(low[0], low[1]);
+  low = better<Flip>(low, high);
+  // Adding 0 turns -0 into 0, so that the order of the comparisons cannot show.
+  const double best = better<Flip>(low[0], low[1]) + 0.0;
   if (best != worst) [[likely]]
     return best;
   for (std::size_t i = 0; i < count; ++i) {

@@ -3,7 +3,7 @@
 #include <string_view>
 #include <utility>
 
-#include "vm/ops/lanes.hpp"
+#include "vm/ops/operands.hpp"
 #include "vm/random.hpp"
 
 namespace shoal::vm {

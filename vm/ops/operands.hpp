@@ -1,25 +1,13 @@
 #pragma once
 
 #include <algorithm>
-#include <bit>
 #include <cstdint>
-#include <cstring>
 
 #include "vm/frame.hpp"
+#include "vm/ops/arithmetic.hpp"
 
-// Operands read two entries at a time. Selecting with masks keeps branches on data out of the loops over fields.
+// An instruction's operand, read one or two entries at a time whatever its mode.
 namespace shoal::vm {
-
-using Pair = double __attribute__((vector_size(16)));
-using Mask = std::int64_t __attribute__((vector_size(16)));
-
-inline Pair both(double value) { return Pair{value, value}; }
-inline Mask bits(Pair pair) { return std::bit_cast<Mask>(pair); }
-inline Pair nums(Mask mask) { return std::bit_cast<Pair>(mask); }
-inline Pair truth(Mask mask) { return nums(mask & bits(both(1))); }
-inline Pair choose(Mask mask, Pair a, Pair b) { return nums((mask & bits(a)) | (~mask & bits(b))); }
-inline Mask isNan(Pair a) { return a != a; }  // NOLINT(misc-redundant-expression)
-inline void put(Cell* to, Pair pair) { std::memcpy(static_cast<void*>(to), &pair, sizeof pair); }
 
 template <Mode>
 class Operand;
@@ -42,11 +30,7 @@ class Operand<Mode::Field> {
   Operand(std::uint32_t word, const Register* r, const Frame& f) : cells_(r[word].field), last_(f.scope.count - 1) {}
   Cell one(std::size_t i) const { return cells_[i]; }
   /// May read the padding.
-  Pair two(std::size_t i) const {
-    Pair pair;
-    std::memcpy(&pair, cells_ + i, sizeof pair);
-    return pair;
-  }
+  Pair two(std::size_t i) const { return pairAt(cells_ + i); }
   /// Repeats the last entry in place of the padding.
   Pair twoWithin(std::size_t i) const { return Pair{one(std::min(i, last_)).num, one(std::min(i + 1, last_)).num}; }
 

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "vm/frame.hpp"
+
+// A second interpreter of the same bytecode, for several devices at once: each is one *lane* of every register, so
+// dispatch is paid once for all, and the processor's vectors run across devices. It has no way for lanes to part, so
+// it gives up at a jump that they disagree on, and at a scope that would lose a neighbour.
+namespace shoal::vm {
+
+/// A local value, or one entry of a field, of every lane.
+struct alignas(64) Row {
+  std::array<Cell, lockstepWidth> lanes;
+};
+
+class Lockstep;
+
+/// An instruction with its registers resolved.
+struct Line {
+  /// Gives the next line, or null at the end and on giving up.
+  const Line* (*run)(const Line&, Lockstep&) = nullptr;
+  Row* result = nullptr;
+  std::array<const Row*, 3> operands{};
+  std::array<std::uint32_t, 3> strides{};  ///< 1 for a field, and 0 for a local value, which every entry shares.
+  std::uint32_t immediate = 0;             ///< A slot, an input, or the index of a line.
+  const Instruction* source = nullptr;
+};
+
+template <typename T>
+using Lanes = std::array<T, lockstepWidth>;
+
+class Lockstep {
+ public:
+  explicit Lockstep(Frame& frame) : frame(frame) {}
+
+  bool run(std::span<const Round> given, Cell* const* nextRecords, Heap* const* nextHeaps);
+
+  /// Runs a line's instruction on the one-device interpreter, lane by lane.
+  void delegate(const Line& line);
+  Row* rowsOf(std::uint32_t index) { return &storage_[offsets_[index]]; }
+
+  Frame& frame;
+  std::vector<Line> lines;
+  // Lanes past `size` repeat the last device, and entries past a lane's count repeat its last, so that loops need no
+  // bounds of their own.
+  std::size_t size = 0;
+  std::size_t rows = 0;  ///< The greatest count.
+  bool countsEqual = false;
+  bool finished = false;
+  Lanes<const Round*> rounds{};
+  Lanes<const Cell* const*> records{};
+  Lanes<std::size_t> counts{};
+  Lanes<const Cell*> previous{};
+  Lanes<Cell*> next{};
+  std::vector<Lanes<const Cell*>> outerPrevious;
+
+ private:
+  bool attempt();
+  bool translate();
+  void translate(std::size_t index);
+  void delegateLane(const Instruction* instruction, std::size_t lane, std::span<const Listed> results,
+                    std::span<const Listed> operands);
+
+  std::vector<Row> storage_;
+  std::vector<std::size_t> offsets_;  ///< Of each register, and then of three spare fields.
+  std::size_t capacity_ = 0;          ///< The rows that each field has room for.
+  Heap* const* heaps_ = nullptr;
+  Lanes<std::array<std::uint64_t, 2>> draws_{};
+  Lanes<std::vector<Step>> steps_;
+  std::uint32_t doubt_ = 0;  ///< Rises with each failure, and sets how many calls are then declined untried.
+  std::uint32_t declines_ = 0;
+};
+
+using LineHandler = decltype(Line::run);
+
+/// The lockstep form of an instruction whose operands are all in registers.
+LineHandler lineHandler(const Detail& detail, const Instruction& instruction);
+const Line* gatherRows(const Line& line, Lockstep& l);
+const Line* pickFromMessages(const Line& line, Lockstep& l);
+const Line* loadInput(const Line& line, Lockstep& l);
+
+}  // namespace shoal::vm
