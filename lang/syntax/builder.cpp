@@ -13,11 +13,11 @@ namespace shoal::lang {
 
 using namespace ast;  // NOLINT(google-build-using-namespace): every step names a node.
 
-Builder::Builder(const Tokens& tokens) : tokens_(tokens) { open<Block>(); }
+TreeBuilder::TreeBuilder(const Tokens& tokens) : tokens_(tokens) { open<Block>(); }
 
-void Builder::reject(std::string_view expected) const { rejectToken(tokens_, next_, expected); }
+void TreeBuilder::reject(std::string_view expected) const { rejectToken(tokens_, next_, expected); }
 
-std::unique_ptr<Function> Builder::finish() && {
+std::unique_ptr<Function> TreeBuilder::finish() && {
   auto file = std::make_unique<Function>();
   file->kind = Function::Kind::File;
   file->body = std::move(stack_.back().expr);
@@ -26,12 +26,12 @@ std::unique_ptr<Function> Builder::finish() && {
 }
 
 template <typename Node>
-Node& Builder::top() {
+Node& TreeBuilder::top() {
   return std::get<Node>(stack_.back().expr->node);
 }
 
 template <typename Node>
-Node& Builder::open() {
+Node& TreeBuilder::open() {
   const Span span = tokens_.span(next_);
   Entry& entry = stack_.emplace_back();
   entry.begin = span.begin;
@@ -41,7 +41,7 @@ Node& Builder::open() {
 }
 
 template <typename Node>
-Node& Builder::wrap(ExprPtr Node::* inner) {
+Node& TreeBuilder::wrap(ExprPtr Node::* inner) {
   Entry& entry = stack_.back();
   checkHeight(++entry.height);
   ExprPtr wrapped = std::exchange(entry.expr, std::make_unique<Expr>());
@@ -51,7 +51,7 @@ Node& Builder::wrap(ExprPtr Node::* inner) {
   return node;
 }
 
-ExprPtr Builder::take() {
+ExprPtr TreeBuilder::take() {
   Entry child = std::move(stack_.back());
   stack_.pop_back();
   stack_.back().height = std::max(stack_.back().height, child.height + 1);
@@ -59,22 +59,22 @@ ExprPtr Builder::take() {
   return std::move(child.expr);
 }
 
-void Builder::checkHeight(std::size_t height) const {
+void TreeBuilder::checkHeight(std::size_t height) const {
   if (height <= maxTreeDepth) return;
   throw Error(fmt::format("operations are nested deeper than the limit of {}", maxTreeDepth), tokens_.locate(next_),
               "give the inner parts names, with `val` or `def`");
 }
 
-bool Builder::startsLambda(std::size_t at) const {
+bool TreeBuilder::startsLambda(std::size_t at) const {
   if (isName(tokens_.kind(at))) return tokens_.kind(at + 1) == Token::Arrow;
   return tokens_.kind(at) == Token::OpenParen && tokens_.kind(tokens_.places[at].closer + 1) == Token::Arrow;
 }
 
-void Builder::descend() { checkHeight(++depth_); }
-void Builder::ascend() { --depth_; }
-void Builder::close() { stack_.back().expr->span.end = tokens_.places[last()].end; }
+void TreeBuilder::descend() { checkHeight(++depth_); }
+void TreeBuilder::ascend() { --depth_; }
+void TreeBuilder::close() { stack_.back().expr->span.end = tokens_.places[last()].end; }
 
-double Builder::number(std::size_t at) const {
+double TreeBuilder::number(std::size_t at) const {
   const std::string_view text = tokens_.text(at);
   double value = 0;
   if (std::from_chars(text.data(), text.data() + text.size(), value).ec != std::errc{}) {
@@ -84,7 +84,7 @@ double Builder::number(std::size_t at) const {
   return value;
 }
 
-void Builder::pushAtom() {
+void TreeBuilder::pushAtom() {
   switch (tokens_.kind(next_)) {
     case Token::Number: open<Number>().value = number(next_); break;
     case Token::Infinity: open<Number>().value = std::numeric_limits<double>::infinity(); break;
@@ -95,14 +95,14 @@ void Builder::pushAtom() {
   }
 }
 
-void Builder::openTuple() { open<Tuple>(); }
+void TreeBuilder::openTuple() { open<Tuple>(); }
 
-void Builder::addComponent() {
+void TreeBuilder::addComponent() {
   ExprPtr component = take();
   top<Tuple>().components.push_back(std::move(component));
 }
 
-void Builder::closeTuple() {
+void TreeBuilder::closeTuple() {
   close();
   std::vector<ExprPtr>& components = top<Tuple>().components;
   if (components.size() != 1) return;
@@ -114,39 +114,41 @@ void Builder::closeTuple() {
   --stack_.back().height;
 }
 
-void Builder::openList() { open<List>(); }
+void TreeBuilder::openList() { open<List>(); }
 
-void Builder::addElement() {
+void TreeBuilder::addElement() {
   ExprPtr element = take();
   top<List>().elements.push_back(std::move(element));
 }
 
-void Builder::turnIntoMap() {
+void TreeBuilder::turnIntoMap() {
   std::vector<ExprPtr> keys = std::move(top<List>().elements);
   stack_.back().expr->node.emplace<Map>().keys = std::move(keys);
 }
 
-void Builder::addKey() {
+void TreeBuilder::addKey() {
   ExprPtr key = take();
   top<Map>().keys.push_back(std::move(key));
 }
 
-void Builder::addValue() {
+void TreeBuilder::addValue() {
   ExprPtr value = take();
   top<Map>().values.push_back(std::move(value));
 }
 
-void Builder::openUnary() { open<Unary>().op = tokens_.kind(next_) == Token::Bang ? Operator::Not : Operator::Negate; }
+void TreeBuilder::openUnary() {
+  open<Unary>().op = tokens_.kind(next_) == Token::Bang ? Operator::Not : Operator::Negate;
+}
 
-void Builder::setOperand() {
+void TreeBuilder::setOperand() {
   ExprPtr operand = take();
   top<Unary>().operand = std::move(operand);
   close();
 }
 
-void Builder::wrapChain() { wrap(&Chain::first); }
+void TreeBuilder::wrapChain() { wrap(&Chain::first); }
 
-void Builder::addOperator() {
+void TreeBuilder::addOperator() {
   const auto op = static_cast<Operator>(static_cast<int>(tokens_.kind(last())) - static_cast<int>(Token::Or));
   std::vector<Chain::Link>& links = top<Chain>().links;
   if (!links.empty() && op >= Operator::Equal && op <= Operator::GreaterEqual) {
@@ -157,20 +159,20 @@ void Builder::addOperator() {
   links.push_back({.op = op, .span = tokens_.span(last())});
 }
 
-void Builder::addOperand() {
+void TreeBuilder::addOperand() {
   ExprPtr operand = take();
   top<Chain>().links.back().operand = std::move(operand);
   close();
 }
 
-void Builder::wrapIndex() { wrap(&Index::collection); }
+void TreeBuilder::wrapIndex() { wrap(&Index::collection); }
 
-void Builder::setKey() {
+void TreeBuilder::setKey() {
   ExprPtr key = take();
   top<Index>().key = std::move(key);
 }
 
-void Builder::wrapComponent() {
+void TreeBuilder::wrapComponent() {
   const std::string_view text = tokens_.text(next_);
   const char* end = text.data() + text.size();
   std::uint32_t number = 0;
@@ -183,9 +185,9 @@ void Builder::wrapComponent() {
   wrap(&Component::tuple).number = number;
 }
 
-void Builder::wrapCall() { wrap(&Call::callee); }
+void TreeBuilder::wrapCall() { wrap(&Call::callee); }
 
-void Builder::openArgument() {
+void TreeBuilder::openArgument() {
   std::vector<Argument>& arguments = top<Call>().arguments;
   if (!arguments.empty() && !arguments.back().name.empty()) {
     throw Error("a positional argument cannot follow a named one", tokens_.locate(next_),
@@ -194,26 +196,26 @@ void Builder::openArgument() {
   arguments.emplace_back();
 }
 
-void Builder::nameArgument() {
+void TreeBuilder::nameArgument() {
   top<Call>().arguments.push_back({.name = std::string(tokens_.text(next_)), .span = tokens_.span(next_)});
 }
 
-void Builder::setArgument() {
+void TreeBuilder::setArgument() {
   ExprPtr value = take();
   Argument& argument = top<Call>().arguments.back();
   if (argument.name.empty()) argument.span = value->span;
   argument.value = std::move(value);
 }
 
-void Builder::addTrailingBlock() {
+void TreeBuilder::addTrailingBlock() {
   ExprPtr value = take();
   const Span span = value->span;
   top<Call>().arguments.push_back({.span = span, .value = std::move(value)});
 }
 
-void Builder::openIf() { open<If>(); }
+void TreeBuilder::openIf() { open<If>(); }
 
-void Builder::addIfPart() {
+void TreeBuilder::addIfPart() {
   ExprPtr part = take();
   If& node = top<If>();
   ExprPtr& arm = node.then ? node.otherwise : node.then;
@@ -221,64 +223,64 @@ void Builder::addIfPart() {
   close();
 }
 
-void Builder::openBlock() { open<Block>(); }
+void TreeBuilder::openBlock() { open<Block>(); }
 
-void Builder::openLambda() {
+void TreeBuilder::openLambda() {
   auto& lambda = open<Lambda>().function = std::make_unique<Function>();
   lambda->kind = Function::Kind::Lambda;
   lambda->span = tokens_.span(tokens_.kind(next_) == Token::OpenBrace ? next_ + 1 : next_);
 }
 
-Function& Builder::function() {
+Function& TreeBuilder::function() {
   auto* lambda = std::get_if<Lambda>(&stack_.back().expr->node);
   return lambda != nullptr ? *lambda->function : *statement().function;
 }
 
-void Builder::closeParameters() { function().span.end = tokens_.places[last()].end; }
+void TreeBuilder::closeParameters() { function().span.end = tokens_.places[last()].end; }
 
-void Builder::addParameter() { function().parameters.push_back({.pattern = takePattern()}); }
+void TreeBuilder::addParameter() { function().parameters.push_back({.pattern = takePattern()}); }
 
-void Builder::setDefault() {
+void TreeBuilder::setDefault() {
   ExprPtr value = take();
   function().parameters.back().defaultValue = std::move(value);
 }
 
-void Builder::setBody() {
+void TreeBuilder::setBody() {
   ExprPtr body = take();
   function().body = std::move(body);
 }
 
-Pattern Builder::takePattern() {
+Pattern TreeBuilder::takePattern() {
   Pattern pattern = std::move(patterns_.back());
   patterns_.pop_back();
   return pattern;
 }
 
-void Builder::pushName() {
+void TreeBuilder::pushName() {
   const std::string_view name = tokens_.text(last());
   patterns_.push_back({.kind = name == "_" ? Pattern::Kind::Ignore : Pattern::Kind::Name,
                        .span = tokens_.span(last()),
                        .name = std::string(name == "_" ? "" : name)});
 }
 
-void Builder::openPattern() { patterns_.push_back({.kind = Pattern::Kind::Tuple, .span = tokens_.span(last())}); }
+void TreeBuilder::openPattern() { patterns_.push_back({.kind = Pattern::Kind::Tuple, .span = tokens_.span(last())}); }
 
-void Builder::addPart() {
+void TreeBuilder::addPart() {
   Pattern part = takePattern();
   patterns_.back().parts.push_back(std::move(part));
 }
 
-void Builder::closePattern() {
+void TreeBuilder::closePattern() {
   Pattern pattern = takePattern();
   pattern.span.end = tokens_.places[last()].end;
   patterns_.push_back(std::move(pattern.parts.size() == 1 ? pattern.parts.front() : pattern));
 }
 
-Statement& Builder::statement() { return top<Block>().statements.back(); }
+Statement& TreeBuilder::statement() { return top<Block>().statements.back(); }
 
-void Builder::openStatement() { top<Block>().statements.emplace_back().span = tokens_.span(next_); }
+void TreeBuilder::openStatement() { top<Block>().statements.emplace_back().span = tokens_.span(next_); }
 
-void Builder::openKeywordStatement() {
+void TreeBuilder::openKeywordStatement() {
   const Token keyword = tokens_.kind(last());
   if (isReserved(keyword) && tokens_.kind(next_) == Token::Assign) rejectToken(tokens_, last(), "a name");
   if (stack_.size() > 1 && (keyword == Token::Hole || keyword == Token::Param || keyword == Token::Import)) {
@@ -302,26 +304,26 @@ void Builder::openKeywordStatement() {
   }
 }
 
-void Builder::nameFunction() {
+void TreeBuilder::nameFunction() {
   if (tokens_.text(last()) == "_") rejectToken(tokens_, last(), "a name");
   function().name = tokens_.text(last());
   function().span = tokens_.span(last());
 }
 
-void Builder::setPath() { statement().path = unquote(tokens_.text(last())); }
+void TreeBuilder::setPath() { statement().path = unquote(tokens_.text(last())); }
 
-void Builder::setPattern() {
+void TreeBuilder::setPattern() {
   statement().pattern = takePattern();
   if (statement().kind != Statement::Kind::Val && statement().pattern.kind != Pattern::Kind::Name) {
     rejectToken(tokens_, last(), "a name");
   }
 }
 
-void Builder::setValue() {
+void TreeBuilder::setValue() {
   ExprPtr value = take();
   statement().value = std::move(value);
 }
 
-void Builder::closeStatement() { statement().span.end = tokens_.places[last()].end; }
+void TreeBuilder::closeStatement() { statement().span.end = tokens_.places[last()].end; }
 
 }  // namespace shoal::lang

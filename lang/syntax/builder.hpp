@@ -13,9 +13,9 @@ namespace shoal::lang {
 /// Builds the tree on a stack, one step for each call from the grammar. An `open` step pushes a node that starts at
 /// the next token, a `wrap` step replaces the top node with one that contains it, and an `add` or `set` step moves the
 /// top node into the one below. The grammar never backtracks over a step.
-class Builder {
+class TreeBuilder {
  public:
-  explicit Builder(const Tokens& tokens);
+  explicit TreeBuilder(const Tokens& tokens);
 
   /// Says which token is next.
   void moveTo(const char* token) { next_ = static_cast<std::size_t>(token - tokens_.kinds.data()); }

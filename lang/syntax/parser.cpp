@@ -18,7 +18,7 @@ namespace {
 namespace grammar {
 using tao::pegtl::apply, tao::pegtl::at, tao::pegtl::not_at, tao::pegtl::one, tao::pegtl::opt, tao::pegtl::plus,
     tao::pegtl::seq, tao::pegtl::sor, tao::pegtl::star;
-using B = Builder;
+using B = TreeBuilder;
 using enum Token;
 
 template <Token... tokens>
@@ -29,7 +29,7 @@ using Skip = tao::pegtl::any;
 
 template <auto step>
 struct Step {
-  static auto apply(const auto& input, Builder& builder) {
+  static auto apply(const auto& input, TreeBuilder& builder) {
     builder.moveTo(input.begin());
     return (builder.*step)();
   }
@@ -45,7 +45,7 @@ struct Words {
 };
 template <Words expected>
 struct Rejection {
-  static void apply(const auto& input, Builder& builder) {
+  static void apply(const auto& input, TreeBuilder& builder) {
     builder.moveTo(input.begin());
     builder.reject(expected.text.data());
   }
@@ -153,7 +153,7 @@ using File = Lines<Statement>;
 
 std::unique_ptr<ast::Function> parse(const Sources& sources, std::uint32_t file) {
   const Tokens tokens = tokenise(sources, file);
-  Builder builder(tokens);
+  TreeBuilder builder(tokens);
   tao::pegtl::memory_input<tao::pegtl::tracking_mode::lazy> input(tokens.kinds, "");
   tao::pegtl::parse<grammar::File>(input, builder);
   return std::move(builder).finish();

@@ -91,7 +91,7 @@ Table readElements(const std::shared_ptr<const Table::File>& file, pugi::xml_nod
 
 }  // namespace
 
-Graph parseGraphml(const std::shared_ptr<const Table::File>& file) {
+GraphTables parseGraphml(const std::shared_ptr<const Table::File>& file) {
   pugi::xml_document document;
   const pugi::xml_parse_result parsed =
       document.load_buffer(file->text.data(), file->text.size(), pugi::parse_default, pugi::encoding_utf8);

@@ -83,7 +83,7 @@ class NetworkReader {
     const bool isGraph = extension == ".graphml" || extension == ".xml";
     const auto file = load(path, isGraph ? maxGraphmlBytes : maxTableBytes);
     if (isGraph) {
-      const Graph graph = parseGraphml(file);
+      const GraphTables graph = parseGraphml(file);
       readDevices(graph.nodes, 0, true);
       if (links == nullptr && !byRange) readEdges(graph.edges);
     } else {

@@ -85,11 +85,11 @@ Table parseDelimited(std::shared_ptr<const Table::File> file, std::span<const st
                      std::optional<char> decimalMark);
 
 /// The first column of `nodes` holds their ids, and the first two of `edges` their ends. These have no names.
-struct Graph {
+struct GraphTables {
   Table nodes;
   Table edges;
 };
 
-Graph parseGraphml(const std::shared_ptr<const Table::File>& file);
+GraphTables parseGraphml(const std::shared_ptr<const Table::File>& file);
 
 }  // namespace shoal::sim
