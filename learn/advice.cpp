@@ -9,7 +9,7 @@ namespace {
 
 /// Past these, an observation is almost surely a raw measurement, and a table is too large to fill.
 constexpr std::uint32_t manyValues = 200;
-constexpr std::uint32_t manyStates = 20'000;
+constexpr std::uint32_t manyStates = 100'000;
 /// A smaller table is not to blame if it is rarely visited.
 constexpr std::uint32_t fewStates = 50;
 

@@ -9,7 +9,7 @@
 namespace shoal::learn {
 namespace {
 
-constexpr StoredFormat checkpointFormat{.name = "checkpoint", .version = 1, .maxBytes = std::size_t{320} << 20U};
+constexpr StoredFormat checkpointFormat{.name = "checkpoint", .version = 1, .maxBytes = std::size_t{320} << 20U, .maxValues = 2 * maxPolicyValues};
 
 /// A step is stored as `[episodes, scenario, score, reward, epsilon, states]`, with scenarios counted from 1.
 std::string formatStep(const TrainingStep& step) {
@@ -17,9 +17,10 @@ std::string formatStep(const TrainingStep& step) {
                      io::jsonNum(step.score), io::jsonNum(step.reward), io::jsonNum(step.epsilon), step.states);
 }
 
-TrainingStep readStep(const Part& part) {
+TrainingStep readStep(const Part& part, std::size_t scenarios) {
   const std::vector<Part> fields = part.elements(6);
   TrainingStep step{fields[0].count(), std::nullopt, fields[2].num(), fields[3].num(), fields[4].num(), fields[5].count()};
+  if (fields[1].count() > scenarios) fields[1].fail("is not the number of a scenario");
   if (fields[1].count() > 0) step.scenario = fields[1].count() - 1;
   return step;
 }
@@ -77,11 +78,12 @@ Checkpoint loadCheckpoint(const std::filesystem::path& file, const Checkpoint& s
                    .policy = readPolicy(root["policy"]),
                    .signal = {signal[0].num(), signal[1].num()},
                    .tables = root["tables"].text()};
-  for (const Part& step : root["steps"].elements()) saved.steps.push_back(readStep(step));
   for (const Policy::State& state : saved.policy.states) {
     if (state.values.empty() || state.visits.empty()) root["policy"].fail("has a state without its values and visits");
   }
   checkSameTraining(saved, start, name);
+  const std::size_t scenarios = start.policy.training.at("scenarios").items().size();
+  for (const Part& step : root["steps"].elements()) saved.steps.push_back(readStep(step, scenarios));
   return saved;
 }
 

@@ -164,16 +164,22 @@ class Trainer {
     saveCheckpoint(options_->checkpoint, work_);
   }
 
+  void checkReadable(const std::string& policy) const {
+    try {
+      parsePolicy(policy, experiment_->name);
+    } catch (const Error& error) {
+      throw Error(error.diagnostic().message, experiment_->holeOrigin, "observe fewer or coarser values");
+    }
+  }
+
   Training finish() {
     work_.policy.states = table_.states();
     // A state that taught nothing is as good as unseen.
     std::erase_if(work_.policy.states,
                   [](const Policy::State& state) { return state.visits[state.action] == 0; });
     std::string policy = formatPolicy(work_.policy);
-    if (policy.size() > maxPolicyBytes) {
-      throw Error("the policy would be larger than the limit of " + io::bytesText(maxPolicyBytes),
-                  experiment_->holeOrigin, "observe fewer or coarser values");
-    }
+    // A value takes at least two bytes, so a smaller policy is within every limit.
+    if (policy.size() > 2 * maxPolicyValues) checkReadable(policy);
     return {.hole = experiment_->hole,
             .algorithm = work_.policy.training.at("algorithm").asString(),
             .score = experiment_->score.metric,

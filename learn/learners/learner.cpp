@@ -153,8 +153,7 @@ void Learner::learn(DeviceId device, bool firstRound, std::span<const vm::Step> 
   for (const vm::Step& step : steps) {
     // Only Monte Carlo reads a reward where nothing was decided.
     if (!std::isfinite(step.reward) && (step.open || settings_->algorithm == Algorithm::MonteCarlo)) {
-      throw Error(fmt::format("device {} got the reward {}, but a reward must be finite", device,
-                              Value(step.reward).toString()),
+      throw Error(fmt::format("a reward must be finite, but one is {}", Value(step.reward).toString()),
                   {}, "bound it, as in `-min(abs(o - oracle(\"ideal\")), 100)`");
     }
     if (!step.open) continue;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <set>
 
@@ -20,19 +21,19 @@ std::string excerpt(std::string_view text) {
   return printable(text.substr(0, longestQuote)) + (text.size() > longestQuote ? "…" : "");
 }
 
-/// Finds what the library's own parser lets through: any depth, and a key that silently replaces an earlier one.
+/// Finds what the library's own parser lets through: any depth or number of values, and a key that silently replaces an earlier one.
 class Inspector final : public Json::json_sax_t {
  public:
-  Inspector(std::string_view text, std::string_view name, const std::string& file)
-      : text_(text), name_(name), file_(&file) {}
+  Inspector(std::string_view text, const StoredFormat& format, const std::string& file)
+      : text_(text), name_(format.name), maxValues_(format.maxValues), file_(&file) {}
 
-  bool null() override { return true; }
-  bool boolean(bool /*value*/) override { return true; }
-  bool number_integer(number_integer_t /*value*/) override { return true; }
-  bool number_unsigned(number_unsigned_t /*value*/) override { return true; }
-  bool number_float(number_float_t /*value*/, const string_t& /*text*/) override { return true; }
-  bool string(string_t& /*value*/) override { return true; }
-  bool binary(binary_t& /*value*/) override { return true; }
+  bool null() override { return count(); }
+  bool boolean(bool /*value*/) override { return count(); }
+  bool number_integer(number_integer_t /*value*/) override { return count(); }
+  bool number_unsigned(number_unsigned_t /*value*/) override { return count(); }
+  bool number_float(number_float_t /*value*/, const string_t& /*text*/) override { return count(); }
+  bool string(string_t& /*value*/) override { return count(); }
+  bool binary(binary_t& /*value*/) override { return count(); }
   bool start_object(std::size_t /*size*/) override { return open(); }
   bool start_array(std::size_t /*size*/) override { return open(); }
   bool end_object() override { return close(); }
@@ -54,13 +55,17 @@ class Inspector final : public Json::json_sax_t {
   }
 
  private:
+  bool count() {
+    if (++values_ <= maxValues_) return true;
+    throw Error(fmt::format("the {} has more than the limit of {} values", name_, maxValues_), {.file = *file_});
+  }
   bool open() {
     if (keys_.size() == maxDepth) {
       throw Error(fmt::format("the {} is nested deeper than the limit of {} levels", name_, maxDepth),
                   {.file = *file_});
     }
     keys_.emplace_back();
-    return true;
+    return count();
   }
   bool close() {
     keys_.pop_back();
@@ -69,7 +74,9 @@ class Inspector final : public Json::json_sax_t {
 
   std::string_view text_;
   std::string_view name_;
+  std::size_t maxValues_;
   const std::string* file_;
+  std::size_t values_ = 0;
   std::vector<std::set<std::string>> keys_;  ///< For each open bracket.
 };
 
@@ -94,7 +101,7 @@ Json parseStored(std::string_view bytes, const StoredFormat& format, const std::
   if (bytes.size() > format.maxBytes) refuse("is larger than the limit of " + io::bytesText(format.maxBytes));
   const std::string text = io::decodeText(std::string(bytes), file);
   if (text.empty()) refuse("is empty");
-  Inspector inspector(text, format.name, file);
+  Inspector inspector(text, format, file);
   Json::sax_parse(text, &inspector);
   Json document = Json::parse(text);
 
@@ -178,7 +185,9 @@ double Part::num() const {
 }
 
 std::uint64_t Part::count() const {
-  expect(json_->is_number_unsigned(), "a whole number from 0");
+  // Some tools write every number with a point.
+  const double num = json_->is_number_float() ? json_->get<double>() : -1;
+  expect(json_->is_number_unsigned() || (num >= 0 && num <= 0x1p53 && num == std::floor(num)), "a whole number from 0");
   return json_->get<std::uint64_t>();
 }
 

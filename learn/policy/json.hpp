@@ -19,6 +19,7 @@ struct StoredFormat {
   std::string_view name;
   unsigned version;  ///< The newest.
   std::size_t maxBytes;
+  std::size_t maxValues = maxPolicyValues;
 };
 
 /// Throws `shoal::Error` unless the text is sound JSON, within the limits, of that format and not of a newer version.

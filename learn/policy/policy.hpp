@@ -16,6 +16,8 @@ namespace shoal::learn {
 
 inline constexpr std::size_t maxPolicyBytes = std::size_t{64} << 20U;
 inline constexpr std::size_t maxPolicyStates = 250'000;
+/// Of JSON, arrays and objects included. It bounds the memory that reading takes.
+inline constexpr std::size_t maxPolicyValues = 10'000'000;
 
 /// What a hole does in each state, and where that came from.
 struct Policy {

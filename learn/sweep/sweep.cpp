@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <mutex>
+#include <set>
 
 #include "learn/experiment/arena.hpp"
 #include "learn/experiment/digest.hpp"
@@ -56,22 +57,19 @@ std::string runSetting(const Experiment& experiment, unsigned threads, const Mon
 
 class Sweeper {
  public:
-  Sweeper(Grid grid, const SweepOptions& options) : grid_(std::move(grid)), options_(&options) {
-    quiet_.warn = [this](const Diagnostic& warning) {
-      const std::scoped_lock lock(lock_);
-      options_->monitor.warn(warning);
-    };
-  }
+  Sweeper(Grid grid, const SweepOptions& options) : grid_(std::move(grid)), options_(&options) {}
 
-  Cluster::Work work(unsigned threads) const {
+  Cluster::Work work(unsigned threads) {
     return [this, threads](std::size_t setting) {
-      return within(setting, [&](const Experiment& experiment) { return runSetting(experiment, threads, quiet_); });
+      return within(setting, [threads](const Experiment& experiment, const Monitor& monitor) {
+        return runSetting(experiment, threads, monitor);
+      });
     };
   }
 
   Sweep lead(Cluster* cluster) {
     for (std::size_t setting = 0; setting < grid_.size(); ++setting) {
-      digests_.push_back(within(setting, [&](const Experiment& experiment) { return digestOf(experiment, quiet_); }));
+      digests_.push_back(within(setting, digestOf));
     }
     const SweepStore store(options_->folder);
     const std::vector<std::size_t> jobs = unfinished(store);
@@ -99,19 +97,30 @@ class Sweeper {
 
  private:
   /// Calls `job` with a setting's experiment, and names the setting in whatever goes wrong.
-  std::string within(std::size_t setting, const std::function<std::string(const Experiment&)>& job) const {
-    try {
-      return job(grid_.experiment(setting));
-    } catch (const Error& error) {
-      std::string note = fmt::format("in setting {} of the sweep", setting + 1);
-      const std::vector<std::string> values = grid_.values(setting);
-      for (std::size_t key = 0; key < values.size(); ++key) {
-        if (!values[key].empty()) note += fmt::format(", {} = {}", grid_.keys()[key], values[key]);
+  std::string within(std::size_t setting, const std::function<std::string(const Experiment&, const Monitor&)>& job) {
+    const auto warnOnce = [&](const Diagnostic& warning) {
+      const std::scoped_lock lock(lock_);
+      // Not by its message, whose figures differ from one setting to the next.
+      const Location& place = warning.location;
+      if (warned_.insert(fmt::format("{}:{}:{} {}", place.file, place.line, place.column, warning.hint)).second) {
+        options_->monitor.warn(noted(warning, setting));
       }
-      Diagnostic fault = error.diagnostic();
-      fault.notes.push_back({.message = std::move(note)});
-      throw Error(std::move(fault));
+    };
+    try {
+      return job(grid_.experiment(setting), {.warn = warnOnce});
+    } catch (const Error& error) {
+      throw Error(noted(error.diagnostic(), setting));
     }
+  }
+
+  Diagnostic noted(Diagnostic diagnostic, std::size_t setting) const {
+    std::string note = fmt::format("in setting {} of the sweep", setting + 1);
+    const std::vector<std::string> values = grid_.values(setting);
+    for (std::size_t key = 0; key < values.size(); ++key) {
+      if (!values[key].empty()) note += fmt::format(", {} = {}", grid_.keys()[key], values[key]);
+    }
+    diagnostic.notes.push_back({.message = std::move(note)});
+    return diagnostic;
   }
 
   /// Settings that differ only in keys that their algorithm does not read are one job.
@@ -119,7 +128,7 @@ class Sweeper {
     std::vector<std::size_t> jobs;
     for (std::size_t setting = 0; setting < grid_.size(); ++setting) {
       const auto [entry, isNew] = findings_.try_emplace(digests_[setting]);
-      if (isNew) entry->second = store.load(entry->first, quiet_).value_or(Finding{});
+      if (isNew) entry->second = store.load(entry->first, options_->monitor).value_or(Finding{});
       const bool finished = !entry->second.digest.empty();
       if (finished) ++reused_;
       if (isNew && !finished) jobs.push_back(setting);
@@ -153,11 +162,11 @@ class Sweeper {
 
   Grid grid_;
   const SweepOptions* options_;
-  Monitor quiet_;  ///< For one setting: it passes warnings on, but not progress.
   std::vector<std::string> digests_;
   std::size_t reused_ = 0;
 
-  std::mutex lock_;  ///< Guards the caller's monitor and the findings.
+  std::mutex lock_;  ///< Guards the caller's monitor, and what follows.
+  std::set<std::string> warned_;
   std::map<std::string, Finding> findings_;
 };
 

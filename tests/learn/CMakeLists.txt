@@ -1,0 +1,1 @@
+shoal_tests(learn shoal::learn)

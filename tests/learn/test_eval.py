@@ -1,0 +1,86 @@
+"""`shoal eval`, against what `shoal run` gives for the same seeds."""
+import json
+import statistics
+
+import harness
+from experiment_harness import EXPERIMENT, ExperimentTest, rows, sets
+
+POLICY = ("--policy", "policy.json")
+
+
+class Eval(ExperimentTest):
+    def test_scores_and_curves_are_those_of_plain_runs(self) -> None:
+        found = self.evaluate("--scores", "scores.csv", "--curves", "curves.csv",
+                              *sets('score={ metric = "wrong", from = 4 }'))
+        scores = rows(self.read("scores.csv"))
+        seeds = {name: [row["seed"] for row in scores if row["contender"] == name] for name in found}
+        self.assertEqual(seeds["zero"], seeds["one"])
+        self.assertEqual(len(set(seeds["one"])), 6)
+
+        runs = []
+        for seed in seeds["one"]:
+            output = self.shoal("run", "guess.agg", "-s", "small.toml", "--seed", seed, "--bind", "guess=one",
+                                "--every", 1, "--format", "json").stdout
+            runs.append([sample["metrics"]["wrong"] for sample in harness.samples(output)])
+        sums = [sum(run[3:]) for run in runs]
+        self.assertEqual([float(row["score"]) for row in scores if row["contender"] == "one"], sums)
+        total = found["one"]["total"]
+        self.assertAlmostEqual(total["mean"]["high"], statistics.mean(sums) + 2.570582 * statistics.stdev(sums) / 6**.5,
+                               places=5)
+        self.assertAlmostEqual(total["ratio"]["value"], found["zero"]["total"]["mean"]["value"] / statistics.mean(sums))
+        self.assertEqual([float(row["value"]) for row in rows(self.read("curves.csv")) if row["contender"] == "one"],
+                         [sum(values) / 6 for values in zip(*runs)])
+
+    def test_unseen_states_are_counted(self) -> None:
+        self.train(*sets("params.heads=0"))
+        done = self.shoal("eval", "guess.toml", *POLICY, "--format", "json")
+        self.assertIn("was trained with the param `heads` = 0, which is now 0.5", done.stderr)
+        total = json.loads(done.stdout)["contenders"][0]["total"]
+        self.assertEqual(total["decisions"], 6 * 8 * 10)
+        # Heads was never seen, and the default is wrong for it.
+        self.assertAlmostEqual(total["unseen"], total["mean"]["value"] * 6 * 8)
+        self.assertGreater(total["unseen"], 0)
+
+    def test_overrides_reach_scenarios_and_baselines(self) -> None:
+        self.write("other.agg", 'param answer = 0\noutput("wanted", 1)\nanswer')
+        self.write("guess.toml", EXPERIMENT[:EXPERIMENT.index("baselines")] + """
+            scenarios = ["small.toml", { path = "small.toml", name = "=long, heads", scenario.duration = 20 }]
+            [evaluation.baselines]
+            zero = { bind = { guess = "zero" } }
+            tails = { bind = "zero", params.heads = 0 }
+            brief = { bind = "zero", scenario.duration = 3 }
+            other = { program = "other.agg", params.answer = 4 }
+            [params]
+            heads = 1""")
+        table = rows(self.shoal("eval", "guess.toml", "--format", "csv").stdout)
+        self.assertEqual([row["scenario"] for row in table[:3]], ["total", "small", "'=long, heads"])
+        self.assertEqual([float(row["mean"]) for row in table], [15, 10, 20, 0, 0, 0, 3, 3, 3, 45, 30, 60])
+
+    def test_threads_change_nothing_and_each_purpose_has_its_own_seeds(self) -> None:
+        def scores(*arguments: object) -> list[dict[str, str]]:
+            self.evaluate("--scores", "scores.csv", *sets("evaluation.episodes=100"), *arguments)
+            return rows(self.read("scores.csv"))
+
+        plain = scores("--threads", 1)
+        self.assertEqual(scores("--threads", 4), plain)
+        for other in (scores("--tuning"), scores("--seed", 2)):
+            self.assertFalse({row["seed"] for row in other} & {row["seed"] for row in plain})
+
+    def test_the_table(self) -> None:
+        self.train(*sets("params.heads=1"))
+        self.assert_snapshot("eval", self.shoal("eval", "guess.toml", *POLICY, *sets(
+            "params.heads=1", 'scenarios=["small.toml", "small.toml"]')).stdout)
+
+    def test_without_baselines_a_policy_meets_the_default_action(self) -> None:
+        self.train()
+        found = self.evaluate(*POLICY, *sets("evaluation.baselines={}"))
+        self.assertEqual(list(found), ["policy", "default"])
+        self.assertEqual(found["default"]["total"]["mean"], self.evaluate()["zero"]["total"]["mean"])
+
+    def test_a_baseline_with_an_unknown_action_is_refused(self) -> None:
+        self.write("guess.toml", EXPERIMENT.replace('bind = "zero"', 'bind = "zer"'))
+        self.assertIn("did you mean `zero`?", self.refusal("eval", "guess.toml"))
+
+
+if __name__ == "__main__":
+    harness.main()
