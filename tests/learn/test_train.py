@@ -114,7 +114,7 @@ class Resuming(ExperimentTest):
     def test_a_killed_training_resumes_to_the_same_files(self) -> None:
         for algorithm in ALGORITHMS:
             with self.subTest(algorithm):
-                common: list[str] = [*sets(f"learner.algorithm={algorithm}"), "--tables", "tables.csv", "--format", "csv"]
+                common = [*sets(f"learner.algorithm={algorithm}"), "--tables", "tables.csv", "--format", "csv"]
                 status, saved = self.interrupt(signal.SIGKILL, *common)
                 self.assertEqual(status, -signal.SIGKILL)
                 outcomes = []
