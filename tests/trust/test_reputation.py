@@ -41,8 +41,10 @@ events = [{ at = 3, devices = [1], alive = false }, { at = 40, devices = [1], al
                 self.assertEqual(good[:43], [0, 1, 2] + [3] * 20 + [0] * 18 + [1, 2])
 
     def test_plausible_values(self) -> None:
-        for values, tolerance in (([0, 1, 2, 3, 30], 5), ([0, 1, 2, 3, 30], 7), ([50, 0.1, 0.2, 9, 9.3], 0),
-                                  ([0.1, 7, 0.7, 3, 1e6], 1)):
+        cases: list[tuple[list[float], float]] = [
+            ([0, 1, 2, 3, 30], 5), ([0, 1, 2, 3, 30], 7), ([50, 0.1, 0.2, 9, 9.3], 0),
+            ([0.1, 7, 0.7, 3, 1e6], 1)]
+        for values, tolerance in cases:
             sample, = self.simulate(f"toMap(isPlausible(nbr({values}[mid()]), {tolerance}))", ROW)
             for device, verdicts in harness.results(sample).items():
                 heard = [values[other] for other, _ in verdicts]
