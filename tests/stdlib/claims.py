@@ -45,7 +45,8 @@ def within_factor(epsilon: float) -> Claim:
 
 
 GRADIENTS = ("gradient(source)", "crfGradient(source)", "crfGradient(source, speed = 0.5)", "svdGradient(source)",
-             f"bisGradient(source, 0.03, {RANGE})", f"ultGradient(source, 0.03, {RANGE})")
+             f"bisGradient(source, 0.03, {RANGE})", f"ultGradient(source, 0.03, {RANGE})",
+             f"learnedGradient(source, {RANGE})")
 claim(*GRADIENTS, "distanceTo(source)", needs_source=True)(within_factor(0))
 claim(f"flexGradient(source, {RANGE})", needs_source=True)(within_factor(0.5))
 claim(f"flexGradient(source, {RANGE}, 0.1)", needs_source=True)(within_factor(0.1))
