@@ -43,18 +43,23 @@ class Data {
 
   std::string_view text(std::size_t row, std::size_t column) const { return sim::trimmed(table_.text(row, column)); }
 
-  /// Reads back what Shoal writes: an empty cell is no value, and a bool counts as 0 or 1.
+  /// An empty cell or R's NA is no value, and a bool counts as 0 or 1.
   std::optional<double> num(std::size_t row, std::size_t column) const {
     constexpr double infinity = std::numeric_limits<double>::infinity();
     if (const auto found = table_.num(row, column)) return found;
     const std::string word = io::lowerCase(text(row, column));
-    if (word.empty()) return std::nullopt;
+    if (word.empty() || word == "na") return std::nullopt;
     if (word == "true" || word == "false") return word == "true" ? 1 : 0;
     if (word == "inf" || word == "-inf") return word == "inf" ? infinity : -infinity;
     if (word == "nan") return std::nan("");
     Diagnostic mismatch = table_.mismatch(row, column, "a number");
     if (!mismatch.hint.empty()) mismatch.hint = "use one decimal mark throughout, and none between thousands";
     throw Error(std::move(mismatch));
+  }
+
+  double finiteNum(std::size_t row, std::size_t column) const {
+    if (const auto found = num(row, column); found && std::isfinite(*found)) return *found;
+    throw Error(table_.mismatch(row, column, "a finite number"));
   }
 
   /// The rows with each value of a column, in the order in which the values first stand. With no column, all rows.
@@ -185,11 +190,7 @@ class Plot final : public Command {
       report::LineChart::Line line{name};
       std::map<double, Rows> byX;
       for (const std::size_t row : group) {
-        if (const double at = data.num(row, x).value_or(std::nan("")); std::isfinite(at)) {
-          byX[at].push_back(row);
-        } else {
-          line.points.push_back({at, at});
-        }
+        byX[data.finiteNum(row, x)].push_back(row);
       }
       for (const auto& [at, same] : byX) {
         const learn::Estimate mean = estimate(data, same, y);

@@ -30,17 +30,21 @@ class PipedInput final : public Input {
  public:
   std::optional<std::string> read(const std::string& /*prompt*/) override {
     std::string line;
-    int byte = 0;
-    while ((byte = std::getchar()) != EOF && byte != '\n') {
+    int byte = std::getchar();
+    if (byte == '\n' && endedWithReturn_) byte = std::getchar();
+    for (; byte != EOF && byte != '\n' && byte != '\r'; byte = std::getchar()) {
       line += static_cast<char>(byte);
       if (line.size() > lang::maxSourceBytes) {
         throw Error(fmt::format("a line of input is longer than the limit of {}", io::bytesText(lang::maxSourceBytes)));
       }
     }
     if (byte == EOF && line.empty()) return std::nullopt;
-    if (line.ends_with('\r')) line.pop_back();
+    endedWithReturn_ = byte == '\r';
     return line;
   }
+
+ private:
+  bool endedWithReturn_ = false;  ///< Looking ahead for the `\n` could make a caller wait for its answer.
 };
 
 /// Empty if there is no home to keep it in.
@@ -68,16 +72,18 @@ class LineEditor final : public Input {
     el_set(editor, EL_SIGNAL, 1);
     el_set(editor, EL_HIST, history, history_.get());
     el_set(editor, EL_PROMPT, +[](EditLine* from) { return of(from).prompt_.data(); });
-    el_set(editor, EL_ADDFN, "complete", "Complete a word", +[](EditLine* from, int) { return of(from).completeWord(); });
-    el_set(editor, EL_ADDFN, "give-up", "Give the line up", +[](EditLine* from, int) -> unsigned char {
-      of(from).givenUp_ = true;
-      return CC_NEWLINE;
-    });
+    el_set(
+        editor, EL_ADDFN, "complete", "Complete a word", +[](EditLine* from, int) { return of(from).completeWord(); });
+    el_set(
+        editor, EL_ADDFN, "give-up", "Give the line up", +[](EditLine* from, int) -> unsigned char {
+          of(from).givenUp_ = true;
+          return CC_NEWLINE;
+        });
     // While a line is edited Ctrl-C is a key like any other: a signal could slip in just before libedit starts to wait.
     el_set(editor, EL_SETTY, "-d", "-intr", nullptr);
-    for (const auto& [key, action] : {std::pair("^I", "complete"), std::pair("^C", "give-up"),
-                                      std::pair("^R", "em-inc-search-prev"), std::pair("^W", "ed-delete-prev-word"),
-                                      std::pair("\\e[3~", "ed-delete-next-char")}) {
+    for (const auto& [key, action] :
+         {std::pair("^I", "complete"), std::pair("^C", "give-up"), std::pair("^R", "em-inc-search-prev"),
+          std::pair("^W", "ed-delete-prev-word"), std::pair("\\e[3~", "ed-delete-next-char")}) {
       el_set(editor, EL_BIND, key, action, nullptr);
     }
     el_source(editor, nullptr);

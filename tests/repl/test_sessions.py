@@ -155,6 +155,7 @@ class SessionsTest(harness.ShoalTest):
         text = "\ufeffdef f(x) = {\r\n  val y = x +\r\n    1\r\n\r\n  y\r\n}\r\nf(\r\n1)\r\n"
         text += "val (a, b) = (3, 4)\r\n  // c\r\nb"
         self.assertEqual(self.nums(text), [2, 4])
+        self.assertEqual(self.nums("val a = 1\r:at 0 a\r"), [1])
         self.assertEqual(self.nums("val t = (5, 6)\n  ._2\nt\nval u = if (t > 9) 1\nelse 2\nu", strict=False), [6, 2])
 
     def test_the_users_names_do_not_disturb_it(self) -> None:

@@ -79,7 +79,6 @@ class TerminalTest(harness.ShoalTest):
         self.assertEqual(self.enter('val myDistance = hopDist\t(sense("sou\t"))'), "myDistance: num\n")
         self.assertEqual(self.enter(":ste\t 12"), "time 12 s\n")
         self.assertEqual(self.enter(":at 99 myD\t"), "9\n")
-        self.write("some program.agg", "")
         self.write("other.agg", "val loaded = 1")
         self.assertEqual(self.enter(":load oth\t"), "loaded: num\n")
         self.await_editor()

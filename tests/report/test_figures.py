@@ -74,6 +74,10 @@ class FiguresTest(harness.ShoalTest):
     def test_reads_a_spreadsheets_file(self) -> None:
         self.assertEqual(heights(self.plot(b"\xef\xbb\xbfT;V\r\n1;0,5\r\n2;1,5\r\n"), "polyline"), [[0.5, 1.5]])
 
+    def test_a_row_of_totals_is_not_drawn_as_data(self) -> None:
+        self.write("t.csv", TABLE + "Total,,116,\n")
+        self.assertIn("t.csv:8:", self.shoal("plot", "t.csv", "--x", "t", "--y", "v", status=1).stderr)
+
     def test_faults_are_named_and_write_nothing(self) -> None:
         self.write("t.csv", TABLE)
         for options, status, message in [

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import harness
-from browser import CHROMIUM, DRIVER, Browser
+from report.browser import CHROMIUM, DRIVER, Browser
 
 PROGRAM = """
 val d = gradient(sense("source"))

@@ -80,6 +80,7 @@ class NetworkMap {
     this.width = 1;
     this.height = 1;
     this.scale = 1;
+    this.linkLength = Infinity;
   }
 
   /** @param {number} device @returns {number} */
@@ -98,8 +99,22 @@ class NetworkMap {
   show(scene) {
     const moved = scene.places !== this.scene.places || scene.links !== this.scene.links;
     this.scene = scene;
-    if (moved) this.redraw();
-    else this.drawDevices();
+    if (moved) {
+      this.measureLinks();
+      this.redraw();
+    } else {
+      this.drawDevices();
+    }
+  }
+
+  measureLinks() {
+    const { places, links } = this.scene;
+    let total = 0;
+    for (let i = 0; i < links.length; i += 2) {
+      const [from, to] = [2 * links[i], 2 * links[i + 1]];
+      total += Math.hypot(places[from] - places[to], places[from + 1] - places[to + 1]);
+    }
+    if (total > 0) this.linkLength = 2 * total / links.length;
   }
 
   redraw() {
@@ -127,12 +142,13 @@ class NetworkMap {
     pen.stroke();
   }
 
-  /** @returns {number} About a third of the gap between devices. */
+  /** @returns {number} About a third of the gap between devices; less where short links show that they huddle. */
   radius() {
     const count = this.scene.looks.length;
     const [across, down] = this.span.map((length) => length * this.scale);
     const gap = Math.max(Math.sqrt(across * down / count), Math.max(across, down) / count);
-    return gap > 0 ? Math.min(Math.max(0.34 * gap, 1.2), 12) : 12;
+    const most = Math.min(Math.max(0.17 * this.linkLength * this.scale, 3), 12);
+    return gap > 0 ? Math.min(Math.max(0.34 * gap, 1.2), most) : most;
   }
 
   drawDevices() {
