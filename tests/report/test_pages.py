@@ -24,7 +24,8 @@ oracles.ideal.distance_from = "source"
 metrics.error = "min(abs(result - ideal), 20)"
 """
 EXPERIMENT = harness.ROOT / "examples" / "rising" / "share.toml"
-QUICK = ("--set", "learner.episodes=12", "--set", "evaluation.episodes=6", "--format", "json", "--report", "page.html")
+QUICK = ("--set", "learner.episodes=12", "--set", "evaluation.episodes=6", "--set", "params.buckets=2",
+         "--format", "json", "--report", "page.html")
 ATTACK = "</script><img src=x onerror=alert(1)><!--"
 
 
@@ -169,7 +170,7 @@ class PagesTest(harness.ShoalTest):
         self.assertEqual(float(self.readings("values")["result"]), harness.results(sample)[9876])
 
     def test_train(self) -> None:
-        self.shoal("train", EXPERIMENT, "-o", "policy.json", "--set", "params.buckets=2", *QUICK)
+        self.shoal("train", EXPERIMENT, "-o", "policy.json", *QUICK)
         policy = json.loads((self.folder / "policy.json").read_text())
         self.open()
         names = [observation["name"] for observation in policy["observations"]]
