@@ -4,6 +4,7 @@ project(shoal VERSION 0.1.0 LANGUAGES C CXX DESCRIPTION "An embeddable interpret
 option(SHOAL_TOOLS "Build the simulator, the trainer and the shoal program" ${PROJECT_IS_TOP_LEVEL})
 option(SHOAL_TESTS "Build the tests" ${SHOAL_TOOLS})
 option(SHOAL_WERROR "Treat warnings as errors" OFF)
+option(SHOAL_UNITY "Compile each folder as one unit: far quicker from nothing, slower after a small edit" ON)
 option(SHOAL_COVERAGE "Count which lines run" OFF)
 set(SHOAL_SANITIZE "" CACHE STRING "The sanitizers to build with, as for -fsanitize=")
 
@@ -23,6 +24,10 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=
 
 # Clang blames libstdc++ 12's own stable_sort for using something deprecated.
 add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
+if(SHOAL_UNITY AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # It takes every included source for a header.
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wno-subobject-linkage>)
+endif()
 
 if(SHOAL_SANITIZE)
   set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1 -D_GLIBCXX_ASSERTIONS")
@@ -34,12 +39,25 @@ elseif(SHOAL_COVERAGE)
   add_link_options(--coverage)
 endif()
 
+# Most of a file's compile time goes to the headers that its neighbours include too. So that a folder can be one unit,
+# file-local names must differ within it.
+function(shoal_unite target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${SHOAL_UNITY} UNITY_BUILD_MODE GROUP)
+  foreach(source IN LISTS ARGN)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME group)
+    string(MAKE_C_IDENTIFIER ${group} group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()
+
 # One room of the architecture: a static library of the sources that match the patterns, with the calling folder's
 # include/ as its public headers. Inner headers are included by their path from the root.
 function(shoal_library name)
   file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
   add_library(shoal_${name} STATIC ${sources})
   add_library(shoal::${name} ALIAS shoal_${name})
+  shoal_unite(shoal_${name} ${sources})
   target_compile_features(shoal_${name} PUBLIC cxx_std_20)
   target_include_directories(shoal_${name} PRIVATE ${PROJECT_SOURCE_DIR})
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/include)

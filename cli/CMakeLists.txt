@@ -2,6 +2,7 @@ find_package(CLI11 REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp */*.cpp)
 add_executable(shoal ${sources})
+shoal_unite(shoal ${sources})
 set_target_properties(shoal PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_include_directories(shoal PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(shoal PRIVATE shoal::sim shoal::learn shoal::policy CLI11::CLI11 fmt::fmt)

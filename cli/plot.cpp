@@ -16,7 +16,7 @@
 namespace shoal::cli {
 namespace {
 
-using Rows = std::vector<std::size_t>;
+using RowNumbers = std::vector<std::size_t>;
 
 constexpr std::size_t mostGroups = 200;
 
@@ -63,14 +63,14 @@ class Data {
   }
 
   /// The rows with each value of a column, in the order in which the values first stand. With no column, all rows.
-  std::vector<std::pair<std::string, Rows>> split(const Rows& rows, const std::string& name) const {
+  std::vector<std::pair<std::string, RowNumbers>> split(const RowNumbers& rows, const std::string& name) const {
     if (name.empty()) return {{"", rows}};
     const std::size_t by = column(name);
-    std::vector<std::pair<std::string, Rows>> groups;
+    std::vector<std::pair<std::string, RowNumbers>> groups;
     std::map<std::string_view, std::size_t> places;
     for (const std::size_t row : rows) {
       const auto [place, isNew] = places.emplace(text(row, by), groups.size());
-      if (isNew) groups.emplace_back(place->first, Rows{});
+      if (isNew) groups.emplace_back(place->first, RowNumbers{});
       if (groups.size() > mostGroups) {
         throw Error(fmt::format("the column `{}` has more than {} values, too many to draw apart", name, mostGroups),
                     table_.locate(row, by), "pick some rows with --where");
@@ -143,14 +143,14 @@ class Plot final : public Command {
 
  private:
   /// Those that pass the filters and have a measure.
-  Rows chosenRows(const Data& data) const {
+  RowNumbers chosenRows(const Data& data) const {
     std::map<std::size_t, std::vector<std::string>> wanted;
     for (const std::string& filter : filters_) {
       const std::size_t equals = filter.find('=');
       wanted[data.column(filter.substr(0, equals))].push_back(filter.substr(equals + 1));
     }
     const std::size_t y = data.column(y_);
-    Rows rows;
+    RowNumbers rows;
     for (std::size_t row = 0; row < data.rows(); ++row) {
       const bool passes = std::ranges::all_of(wanted, [&](const auto& filter) {
         return std::ranges::find(filter.second, data.text(row, filter.first)) != filter.second.end();
@@ -164,14 +164,14 @@ class Plot final : public Command {
     return rows;
   }
 
-  static std::vector<double> nums(const Data& data, const Rows& rows, std::size_t column) {
+  static std::vector<double> nums(const Data& data, const RowNumbers& rows, std::size_t column) {
     std::vector<double> found;
     found.reserve(rows.size());
     for (const std::size_t row : rows) found.push_back(data.num(row, column).value_or(std::nan("")));
     return found;
   }
 
-  learn::Estimate estimate(const Data& data, const Rows& rows, std::size_t y) const {
+  learn::Estimate estimate(const Data& data, const RowNumbers& rows, std::size_t y) const {
     learn::Estimate mean = learn::estimateMean(nums(data, rows, y), 1);
     if (low_.empty()) return mean;
     if (rows.size() > 1) {
@@ -182,13 +182,13 @@ class Plot final : public Command {
     return {mean.value, nums(data, rows, data.column(low_)).front(), nums(data, rows, data.column(high_)).front()};
   }
 
-  report::LineChart lines(const Data& data, const Rows& rows) const {
+  report::LineChart lines(const Data& data, const RowNumbers& rows) const {
     const std::size_t x = data.column(x_);
     const std::size_t y = data.column(y_);
     report::LineChart chart{.marks = marks_};
     for (const auto& [name, group] : data.split(rows, by_)) {
       report::LineChart::Line line{name};
-      std::map<double, Rows> byX;
+      std::map<double, RowNumbers> byX;
       for (const std::size_t row : group) {
         byX[data.finiteNum(row, x)].push_back(row);
       }
@@ -201,7 +201,7 @@ class Plot final : public Command {
     return chart;
   }
 
-  void fillRows(report::Chart& chart, const Data& data, const Rows& rows) const {
+  void fillRows(report::Chart& chart, const Data& data, const RowNumbers& rows) const {
     const std::size_t y = data.column(y_);
     report::BoxChart boxes;
     report::BarChart bars;

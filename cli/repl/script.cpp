@@ -16,10 +16,6 @@ namespace {
 namespace ast = lang::ast;
 using Kind = Entry::Kind;
 
-const std::vector<ast::Statement>& statementsOf(const ast::Function& file) {
-  return std::get<ast::Block>(file.body->node).statements;
-}
-
 /// Lists every name that is read in a statement.
 class NameFinder {
  public:

@@ -13,7 +13,7 @@ namespace shoal::cli::report {
 namespace {
 
 constexpr double width = 760;
-constexpr double margin = 14;
+constexpr double border = 14;
 constexpr double greatestHeight = 480;
 constexpr double inset = 26;
 
@@ -39,7 +39,7 @@ std::string marker(Look look, Colour colour, sim::Point at, double radius) {
 /// Draws from `y` down, and moves it past the legend.
 std::string legend(const Colouring& colouring, double& y) {
   std::string markup;
-  double x = margin;
+  double x = border;
   if (colouring.nums.count > 0) {
     const std::string low = shortNum(colouring.nums.low, 4);
     const std::string high = shortNum(colouring.nums.high, 4);
@@ -54,8 +54,8 @@ std::string legend(const Colouring& colouring, double& y) {
     x += textWidth(high) + 26;
   }
   const auto entry = [&](std::optional<Look> look, Colour colour, const std::string& text) {
-    if (x + 16 + textWidth(text) > width - margin) {
-      x = margin;
+    if (x + 16 + textWidth(text) > width - border) {
+      x = border;
       y += 18;
     }
     if (look) markup += marker(*look, colour, {x + 6, y}, 6);
@@ -128,7 +128,7 @@ std::string networkSvg(const NetworkView& network, const std::string& title, std
   markup += "</g>\n" + legend(colouring, y);
   for (const std::string& note : notes) {
     y += 16;
-    markup += svgText(margin, y, note, R"(fill="#57606a" font-size="11")");
+    markup += svgText(border, y, note, R"(fill="#57606a" font-size="11")");
   }
   return svgImage(width, y + 12, title, markup);
 }

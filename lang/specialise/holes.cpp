@@ -10,10 +10,6 @@ namespace {
 
 using Statement = ast::Statement;
 
-const std::vector<Statement>& statementsOf(const ast::Function& function) {
-  return std::get<ast::Block>(function.body->node).statements;
-}
-
 }  // namespace
 
 /// What a hole's body gives to decide on.

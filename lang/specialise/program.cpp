@@ -7,13 +7,6 @@
 #include "lang/specialise/specialiser.hpp"
 
 namespace shoal::lang {
-namespace {
-
-const std::vector<ast::Statement>& statementsOf(const ast::Function& file) {
-  return std::get<ast::Block>(file.body->node).statements;
-}
-
-}  // namespace
 
 Specialiser::Specialiser(const Modules& modules, const Options& options, const ParamValues& params)
     : modules_(modules), options_(options), params_(params), b_(modules.sources) {

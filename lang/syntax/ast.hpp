@@ -147,4 +147,9 @@ struct Expr {
       node;
 };
 
+/// The top-level statements of a file or a hole.
+inline const std::vector<Statement>& statementsOf(const Function& function) {
+  return std::get<Block>(function.body->node).statements;
+}
+
 }  // namespace shoal::lang::ast
