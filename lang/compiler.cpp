@@ -85,7 +85,7 @@ Compiled compile(Source source, const Options& options) {
   bindShippedPolicies(program);
   modules.warnings.insert(modules.warnings.end(), specialised.warnings.begin(), specialised.warnings.end());
   return {std::make_shared<const vm::Program>(std::move(program)), std::move(modules.warnings),
-          std::move(specialised.resultType), std::move(specialised.statementTypes)};
+          std::move(specialised.statementTypes)};
 }
 
 }  // namespace shoal::lang

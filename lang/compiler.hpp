@@ -30,16 +30,14 @@ struct Options {
   std::vector<HostFunction> hostFunctions;
   Importer importer = importFromDisk;
   bool optimise = true;
-  /// Lets the last expression be a field or a function. The program's result is then `()`.
-  bool anyResult = false;
 };
 
 struct Compiled {
   std::shared_ptr<const vm::Program> program;
   std::vector<Diagnostic> warnings;
-  /// As diagnostics write it: `num`, `field of num`, `(num, field of bool)`, `function`.
-  std::string resultType;
-  std::vector<std::string> statementTypes;  ///< For each top-level statement of the main file; empty for an import.
+  /// For each top-level statement of the main file, as diagnostics write it: `num`, `(num, field of bool)`,
+  /// `function`. Empty for an import.
+  std::vector<std::string> statementTypes;
 };
 
 /// Throws `shoal::Error` at the first fault.

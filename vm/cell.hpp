@@ -21,7 +21,9 @@ struct Cell {
   /// For nums from outside the VM, whose NaNs could look like pointers.
   static Cell checked(double value) { return {std::isnan(value) ? std::numeric_limits<double>::quiet_NaN() : value}; }
   static Cell of(bool truth) { return {truth ? 1.0 : 0.0}; }
-  static Cell of(const Object* object) { return {std::bit_cast<double>(objectTag | std::uint64_t{std::bit_cast<std::uintptr_t>(object)})}; }
+  static Cell of(const Object* object) {
+    return {std::bit_cast<double>(objectTag | std::uint64_t{std::bit_cast<std::uintptr_t>(object)})};
+  }
 
   std::uint64_t bits() const { return std::bit_cast<std::uint64_t>(num); }
   bool isTrue() const { return num != 0; }
@@ -40,8 +42,10 @@ struct Cell {
 struct Object {
   void* data;
   std::uint32_t size;        ///< In bytes for text, else in cells.
-  std::uint32_t spare : 31;  ///< Room after the end, which the first append may claim instead of copying.
+  std::uint32_t spare : 30;  ///< Room after the end, which the first append may claim instead of copying.
   std::uint32_t isText : 1;
+  /// Known to hold strictly rising nums, so that sorting it is free, and copying and comparing it are one library call.
+  std::uint32_t isSet : 1;
 };
 
 inline std::string_view Cell::text() const {

@@ -41,6 +41,7 @@ struct Frame {
   std::size_t callDepth = 0;
   std::array<std::uint64_t, 2> draws{};
   std::uint64_t keysDroppedNow = 0;
+  bool tablesMatch = false;  ///< From `SpawnKeys` to its `OpenTable`: every record that is read has just those keys.
 
   std::vector<Register> registers;
   Heap::Mark arenaStart{};
@@ -95,6 +96,8 @@ struct Frame {
     return new (makeArray<T>(1)) T(value);
   }
 
+  void pushScope() { scope.outer = make(scope); }
+
   void charge(Cost cost) { meter.charge(cost.steps + cost.stepsPerBlock * (scope.count / fieldBlock)); }
 
   std::span<const Listed> results(const Instruction* ip) const {
@@ -126,7 +129,8 @@ Handler entrywiseHandler(const Detail& detail);
 Handler reductionHandler(const Detail& detail, const Instruction& instruction);
 Handler recordHandler(const Detail& detail);
 Handler scopeHandler(const Detail& detail);
+Handler tableHandler(const Detail& detail);
 Handler holeHandler(const Detail& detail);
-Handler controlHandler(const Detail& detail);
+Handler controlHandler(const Detail& detail, const Instruction& instruction);
 
 }  // namespace shoal::vm

@@ -36,14 +36,14 @@ namespace {
 constexpr std::size_t headerCells = sizeof(Object) / sizeof(Cell);
 constexpr std::size_t smallestChunk = 16;
 /// What `Object::size` and `Object::spare` can count.
-constexpr std::size_t largestObject = (std::size_t{1} << 31U) - 1;
+constexpr std::size_t largestObject = (std::size_t{1} << 30U) - 1;
 
 Object* makeObject(Heap& heap, std::size_t size, std::size_t spare, bool isText) {
   if (size > largestObject || spare > largestObject) throw HeapExhausted{};
   const std::size_t room = isText ? (size + spare + sizeof(Cell) - 1) / sizeof(Cell) : size + spare;
   Cell* cells = heap.allocate(headerCells + room);
   return new (cells) Object{cells + headerCells, static_cast<std::uint32_t>(size), static_cast<std::uint32_t>(spare),
-                            static_cast<std::uint32_t>(isText)};
+                            static_cast<std::uint32_t>(isText), 0};
 }
 
 }  // namespace
@@ -132,6 +132,7 @@ Cell Heap::append(Cell start, const void* data, std::size_t size, bool isText) {
   Object* object = nullptr;
   if (old != nullptr && old->spare >= size) {
     object = new (allocate(headerCells)) Object(*old);
+    object->isSet = 0;
     object->size += size;
     object->spare -= size;
     old->spare = 0;
@@ -150,7 +151,13 @@ void Heap::copy(std::span<const Cell> from, Cell* to) {
 Cell Heap::copyObject(const Object& object) {
   if (object.isText != 0) return makeText({static_cast<const char*>(object.data), object.size});
   const Items items = makeItems(object.size);
-  copy({static_cast<const Cell*>(object.data), object.size}, items.cells);
+  const std::span cells(static_cast<const Cell*>(object.data), object.size);
+  items.value.object()->isSet = object.isSet;
+  if (object.isSet != 0 || std::ranges::none_of(cells, &Cell::isObject)) {
+    std::ranges::copy(cells, items.cells);
+  } else {
+    copy(cells, items.cells);
+  }
   return items.value;
 }
 

@@ -63,6 +63,7 @@ void execute(Frame& f) {
   const bool usesHeap = f.program->uses.heap;
   f.meter.left = f.limits.steps;
   f.keysDroppedNow = 0;
+  f.tablesMatch = false;
   f.steps.clear();
   if (f.recordBytes() > f.limits.memoryBytes) throw HeapExhausted{};
   f.meter.charge(f.code->cost.steps);

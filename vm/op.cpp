@@ -93,7 +93,7 @@ constexpr auto table = std::to_array<OpInfo>({
     {Op::Jump, "jump", Effect, 0, 0, 1},
     {Op::JumpUnless, "jumpUnless", Effect, 0, 1, 1},
     {Op::LoopTest, "loopTest", Effect, 0, 2, 1},
-    {Op::LoopBack, "loopBack", Effect, 0, 1, 3},
+    {Op::LoopBack, "loopBack", Effect, 0, 2, 3},
     {Op::Mark, "mark", Effect, 1, 0},
     {Op::Compact, "compact", Effect, 0, list},
     {Op::Call, "call", Effect, list, list, 2},

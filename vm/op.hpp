@@ -98,7 +98,7 @@ enum class Op : std::uint8_t {
   Jump,        ///< Goes to [target].
   JumpUnless,  ///< Goes to [target] unless `condition`.
   LoopTest,    ///< Goes to [target] unless `index` < `count`.
-  LoopBack,    ///< Adds 1 to `index`, charges [steps] and [steps for each neighbour], and goes to [target].
+  LoopBack,    ///< Adds 1 to `index`; if it is below `count`, charges [steps], [steps per block] and goes to [target].
   Mark,        ///< r = the point that `Compact` frees back to
   Compact,     ///< Frees what was allocated since `mark`, but for `values…`.
   Call,        ///< results… = [function] of `arguments…`, which is [depth] calls deeper

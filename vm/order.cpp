@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 
 namespace shoal::vm {
 
@@ -18,6 +19,9 @@ std::partial_ordering compareObjects(Cell a, Cell b, NanOrder nan, Meter* meter)
     return a.text() <=> b.text();
   }
   if (meter != nullptr) meter->charge(1 + common / 4);
+  if (a.object()->isSet != 0 && std::memcmp(a.object()->data, b.object()->data, common * sizeof(Cell)) == 0) {
+    return a.object()->size <=> b.object()->size;
+  }
   const auto order = compare(a.items().data(), b.items().data(), common, nan, meter);
   return order != 0 ? order : a.object()->size <=> b.object()->size;
 }

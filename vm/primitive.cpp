@@ -6,6 +6,7 @@
 #include <cmath>
 #include <exception>
 #include <limits>
+#include <new>
 #include <utility>
 #include <vector>
 
@@ -92,6 +93,9 @@ class Call {
     return found ? spliced(position, stride_, {}) : arguments_[0];
   }
 
+  Cell keys() { return column(0, primitive_.keyWidth); }
+  Cell values() { return column(primitive_.keyWidth, primitive_.type.parts()[1].width()); }
+
   /// The list of `width` cells from `offset` in each entry.
   Cell column(std::size_t offset, std::size_t width) {
     const Cells cells = items();
@@ -123,7 +127,7 @@ class Call {
 
   Cell sort() {
     const Cells cells = items();
-    if (risesStrictly()) return arguments_[0];
+    if (risesStrictly()) return asSet();
     if (stride_ > 1) return fromRows(sortedRows(cells, stride_));
     const auto before = [this](Cell a, Cell b) { return compare(a, b, NanOrder::Last, &meter_) < 0; };
     const Heap::Items result = make(cells.size());
@@ -140,7 +144,7 @@ class Call {
   }
 
   Cell distinct() {
-    if (risesStrictly()) return arguments_[0];
+    if (risesStrictly()) return asSet();
     Rows rows = withoutRepeats(sortedRows(items(), stride_), stride_);
     if (!std::ranges::is_sorted(rows)) std::ranges::sort(rows);
     return fromRows(rows);
@@ -248,8 +252,18 @@ class Call {
   /// A quick test for a list of nums or bools that is a set already.
   bool risesStrictly() const {
     const Cells cells = items();
+    if (cells.empty() || arguments_[0].object()->isSet != 0) return true;
     meter_.charge(cells.size() / cellsPerStep);
-    return stride_ == 1 && std::ranges::adjacent_find(cells, [](Cell a, Cell b) { return !(a.num < b.num); }) == cells.end();
+    const auto falls = [](Cell a, Cell b) { return !(a.num < b.num); };
+    return stride_ == 1 && !std::isnan(cells[0].num) && std::ranges::adjacent_find(cells, falls) == cells.end();
+  }
+
+  /// The list may be another thread's too, so the mark goes on a new header.
+  Cell asSet() {
+    const Cell list = arguments_[0];
+    if (!list.isObject() || list.object()->isSet != 0) return list;
+    return Cell::of(new (heap_.allocate(sizeof(Object) / sizeof(Cell)))
+                        Object{list.object()->data, list.object()->size, 0, 0, 1});
   }
 
   /// The rows of `cells`, by their first `width` cells and then by position.
@@ -308,46 +322,50 @@ class Call {
   Meter& meter_;
 };
 
+template <auto Method>
+void give(const Primitive& primitive, Cells arguments, Cell* results, Heap& heap, Meter& meter) {
+  *results = (Call(primitive, arguments, heap, meter).*Method)();
+}
+
+void callHost(const Primitive& primitive, Cells arguments, Cell* results, Heap& heap, Meter& meter) {
+  Call(primitive, arguments, heap, meter).callHost(results);
+}
+
+/// In the order of `Primitive::Kind`.
+constexpr auto bodies = std::to_array<std::pair<std::string_view, Primitive::Body>>({
+    {"makeList", give<&Call::makeList>},
+    {"makeMap", give<&Call::makeMap>},
+    {"append", give<&Call::append>},
+    {"join", give<&Call::join>},
+    {"compare", give<&Call::compareTwo>},
+    {"find", give<&Call::find>},
+    {"demand", give<&Call::demand>},
+    {"search", give<&Call::search>},
+    {"put", give<&Call::put>},
+    {"remove", give<&Call::remove>},
+    {"keys", give<&Call::keys>},
+    {"values", give<&Call::values>},
+    {"range", give<&Call::range>},
+    {"take", give<&Call::take>},
+    {"drop", give<&Call::drop>},
+    {"sort", give<&Call::sort>},
+    {"distinct", give<&Call::distinct>},
+    {"toString", give<&Call::toString>},
+    {"host", callHost},
+});
+static_assert(bodies.size() == static_cast<std::size_t>(Kind::Host) + 1);
+
 }  // namespace
 
-Primitive::Primitive(Kind kind, Type type) : kind(kind), type(std::move(type)) {
+Primitive::Primitive(Kind kind, Type type)
+    : kind(kind), type(std::move(type)), body(bodies.at(static_cast<std::size_t>(kind)).second) {
   if (this->type.kind() != Type::Kind::List && this->type.kind() != Type::Kind::Map) return;
   stride = static_cast<std::uint32_t>(vm::stride(this->type));
   keyWidth = static_cast<std::uint32_t>(this->type.parts()[0].width());
 }
 
 std::string_view Primitive::name() const {
-  constexpr auto names =
-      std::to_array<std::string_view>({"makeList", "makeMap", "append", "join", "compare", "find", "demand", "search",
-                                       "put", "remove", "keys", "values", "range", "take", "drop", "sort", "distinct", "toString"});
-  return kind == Kind::Host ? std::string_view(host->name) : names.at(static_cast<std::size_t>(kind));
-}
-
-void Primitive::run(std::span<const Cell> arguments, Cell* results, Heap& heap, Meter& meter) const {
-  Call call(*this, arguments, heap, meter);
-  // clang-format off
-  switch (kind) {
-    case Kind::MakeList: *results = call.makeList(); break;
-    case Kind::MakeMap: *results = call.makeMap(); break;
-    case Kind::Append: *results = call.append(); break;
-    case Kind::Join: *results = call.join(); break;
-    case Kind::Compare: *results = call.compareTwo(); break;
-    case Kind::Find: *results = call.find(); break;
-    case Kind::Demand: *results = call.demand(); break;
-    case Kind::Search: *results = call.search(); break;
-    case Kind::Put: *results = call.put(); break;
-    case Kind::Remove: *results = call.remove(); break;
-    case Kind::Keys: *results = call.column(0, keyWidth); break;
-    case Kind::Values: *results = call.column(keyWidth, type.parts()[1].width()); break;
-    case Kind::Range: *results = call.range(); break;
-    case Kind::Take: *results = call.take(); break;
-    case Kind::Drop: *results = call.drop(); break;
-    case Kind::Sort: *results = call.sort(); break;
-    case Kind::Distinct: *results = call.distinct(); break;
-    case Kind::ToString: *results = call.toString(); break;
-    case Kind::Host: call.callHost(results); break;
-  }
-  // clang-format on
+  return kind == Kind::Host ? std::string_view(host->name) : bodies.at(static_cast<std::size_t>(kind)).first;
 }
 
 }  // namespace shoal::vm

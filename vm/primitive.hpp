@@ -43,8 +43,11 @@ struct Primitive {
     Host,
   };
 
+  using Body = void (*)(const Primitive&, std::span<const Cell> arguments, Cell* results, Heap&, Meter&);
+
   Kind kind = Kind::MakeList;
   Type type;  ///< Of the collection, or of `ToString`'s argument.
+  Body body;
   std::uint32_t stride = 1;
   std::uint32_t keyWidth = 0;
   NanOrder order = NanOrder::Last;
@@ -57,7 +60,9 @@ struct Primitive {
   bool hasEffect() const { return kind == Kind::Demand || kind == Kind::Range || kind == Kind::Host; }
   bool onlyLooks() const { return kind >= Kind::Compare && kind <= Kind::Search; }
 
-  void run(std::span<const Cell> arguments, Cell* results, Heap& heap, Meter& meter) const;
+  void run(std::span<const Cell> arguments, Cell* results, Heap& heap, Meter& meter) const {
+    body(*this, arguments, results, heap, meter);
+  }
 };
 
 }  // namespace shoal::vm

@@ -166,6 +166,15 @@ class Generator {
 
   bool pointsToMemory(Ref ref) const { return unit_.isField(ref) || unit_[ref].mayPoint; }
 
+  /// Whether the body's last instruction gives a carried local value, which nothing else needs as it was.
+  bool canUpdateInPlace(const Region& body, std::size_t position) const {
+    const Ref next = body.yields[position];
+    return !body.nodes.empty() && body.nodes.back().kind == Node::Kind::Plain &&
+           body.nodes.back().results == Refs{next} && !unit_.isField(next) &&
+           std::ranges::count(body.yields, next) == 1 &&
+           std::ranges::count(body.yields, body.parameters[position + 1]) == 0;
+  }
+
   void generateLoop(const Node& node) {
     const Region& body = node.regions[0];
     const Ref index = body.parameters[0];
@@ -176,6 +185,7 @@ class Generator {
       registers_[carried[i]] = registerOf(node.results[i]);
       copy(carried[i], node.operands[i + 1]);
       if (pointsToMemory(carried[i])) kept.push_back(carried[i]);
+      if (canUpdateInPlace(body, i)) registers_[body.yields[i]] = registers_[carried[i]];
     }
     const bool compacts = allocates(body);
     if (compacts) emit(Op::Mark, {kept[0]}, {});
@@ -192,7 +202,7 @@ class Generator {
     }
     for (std::size_t i = 0; i < next.size(); ++i) copy(carried[i], next[i]);
     if (compacts) emit(Op::Compact, {}, kept);
-    emit(Op::LoopBack, {}, {index}, {cost_.steps, cost_.stepsPerBlock, test});
+    emit(Op::LoopBack, {}, {index, node.operands[0]}, {cost_.steps, cost_.stepsPerBlock, test + 1});
     land(test);
     cost_ = outerCost;
   }

@@ -40,11 +40,12 @@ Term Specialiser::call(const Argument& function, const Arguments& arguments) {
   if (function.value.isNever()) return {};
   if (function.value.kind() != Term::Kind::Function) {
     const bool isCallee = function.span.begin == b_.span.begin;
+    const bool hasBlock = !arguments.empty() && arguments.back().span.end == b_.span.end;
+    std::string hint = isCallee ? "" : "name its parameters, as in `{ x => … }`";
+    if (isCallee && hasBlock)
+      hint = "a block after a value is an argument, even on the next line: end the statement with `;` if it is not";
     b_.fail(function.span, isCallee ? "only a function can be called" : "this must be a function",
-            "expected function, found " + function.value.toString(),
-            isCallee
-                ? "a block after a value is an argument, even on the next line: end the statement with `;` if it is not"
-                : "name its parameters, as in `{ x => … }`");
+            "expected function, found " + function.value.toString(), std::move(hint));
   }
   if (std::ranges::any_of(arguments, &Term::isNever, &Argument::value)) return {};
   return callOption(function.value.callable(), 0, arguments);

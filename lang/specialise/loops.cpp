@@ -52,6 +52,12 @@ Term Specialiser::traverse(const Argument& collection, const Argument& init, con
     const Term item = itemAt(collection.value, {position}, true);
     Fragment visited = b_.build([&] { return visit(carried, item); }, keyType.width());
     record.reset();
+    if (size.isField() && visited.effects.acts != noSite) {
+      b_.fail(collection.span,
+              "this collection is a field, so the function that walks it cannot use `output` or `random`",
+              "found " + collection.value.toString(), "it runs for each entry: move the call out",
+              {b_.note(visited.effects.acts, "the call is here")});
+    }
     if (!visited.effects.isAggregate()) return gather(carried, item, b_.splice(std::move(visited)));
     expectLocal(collection, "a collection that is given to an aggregate function");
     checkLeavesScope(visited, "an aggregate function that is called for each element");

@@ -42,8 +42,6 @@ Specialised Specialiser::runMain() {
     result = {statement.kind == ast::Statement::Kind::Expression ? value : Term::unit(), statement.span};
     ++b_.statement;
   }
-  result_.resultType = result.value.toString();
-  if (options_.anyResult && (result.value.hasField() || result.value.hasFunction())) result.value = Term::unit();
   expectLocal(result, "the program's result");
   expectData(result, "be the program's result");
   b_.span = result.span;

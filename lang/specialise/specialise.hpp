@@ -15,7 +15,7 @@ struct Specialised {
   ir::Unit unit;
   vm::Program program;
   std::vector<Diagnostic> warnings;
-  std::string resultType;
+
   std::vector<std::string> statementTypes;
 };
 

@@ -73,7 +73,8 @@ const Line* delegated(const Line& line, Lockstep& l) {
 template <bool Flip, bool OfSum>
 const Line* extreme(const Line& line, Lockstep& l) {
   const Pair worst = both(Flip ? -infinity : infinity);
-  const auto entry = [a = line.operands[0], b = line.operands[1], strides = line.strides](std::size_t i, std::size_t lane) {
+  const auto entry = [a = line.operands[0], b = line.operands[1], strides = line.strides](std::size_t i,
+                                                                                          std::size_t lane) {
     return OfSum ? at(a[i * strides[0]], lane) + at(b[i * strides[1]], lane) : at(a[i], lane);
   };
   Pairs best;
@@ -86,7 +87,8 @@ const Line* extreme(const Line& line, Lockstep& l) {
     set(*line.result, lane, best[lane / 2] + both(0));
     doubtful |= isNan(entry(0, lane));
   });
-  if (!any(doubtful)) [[likely]] return &line + 1;
+  if (!any(doubtful)) [[likely]]
+    return &line + 1;
   for (std::size_t lane = 0; lane < lockstepWidth; lane += 2) {
     Mask allNan = ~Mask{};
     for (std::size_t i = 0; i < l.rows; ++i) allNan &= isNan(entry(i, lane));
@@ -107,7 +109,9 @@ const Line* sum(const Line& line, Lockstep& l) {
     for (std::size_t i = 0; i < l.rows; ++i) {
       const Pair index = both(whole(i).num);
       // Adding -0 changes no num.
-      eachPair([&](std::size_t lane) { total[lane / 2] += choose(index < at(counts, lane), at(field[i], lane), both(-0.0)); });
+      eachPair([&](std::size_t lane) {
+        total[lane / 2] += choose(index < at(counts, lane), at(field[i], lane), both(-0.0));
+      });
     }
   }
   eachPair([&](std::size_t lane) { set(*line.result, lane, total[lane / 2]); });
@@ -234,8 +238,8 @@ const Line* loopBack(const Line& line, Lockstep& l) {
   Row& index = *l.rowsOf(line.source->words[0]);
   index.lanes.fill({index.lanes[0].num + 1});
   l.frame.scope.count = l.rows;
-  l.frame.charge({line.source->words[1], line.source->words[2]});
-  return jump(line, l);
+  l.frame.charge({line.source->words[2], line.source->words[3]});
+  return branch(line, l, [&](std::size_t lane) { return at(index, lane) >= at(*line.operands[1], lane); });
 }
 
 const Line* giveUp(const Line& /*line*/, Lockstep& /*l*/) { return nullptr; }
@@ -249,7 +253,8 @@ const Line* halt(const Line& /*line*/, Lockstep& l) {
 
 const Line* gatherRows(const Line& line, Lockstep& l) {
   const Lanes<const Cell* const*> records = l.records;
-  fillField(line.result, l, [&, slot = line.immediate](std::size_t lane, std::size_t i) { return records[lane][i][slot]; });
+  fillField(line.result, l,
+            [&, slot = line.immediate](std::size_t lane, std::size_t i) { return records[lane][i][slot]; });
   return &line + 1;
 }
 
@@ -266,12 +271,13 @@ const Line* loadInput(const Line& line, Lockstep& l) {
   constexpr std::array fields{&Neighbours::ids, &Neighbours::ranges, &Neighbours::lags, &Neighbours::vectorsX,
                               &Neighbours::vectorsY};
   if (line.immediate < locals.size()) {
-    fill(*line.result, [&, member = locals[line.immediate]](std::size_t lane) { return Cell{l.rounds[lane]->*member}; });
+    fill(*line.result,
+         [&, member = locals[line.immediate]](std::size_t lane) { return Cell{l.rounds[lane]->*member}; });
   } else {
     Lanes<const Cell*> cells;
-    std::ranges::transform(l.rounds, cells.begin(), [member = fields[line.immediate - locals.size()]](const Round* round) {
-      return round->neighbours.*member;
-    });
+    std::ranges::transform(
+        l.rounds, cells.begin(),
+        [member = fields[line.immediate - locals.size()]](const Round* round) { return round->neighbours.*member; });
     fillField(line.result, l, [&](std::size_t lane, std::size_t i) { return cells[lane][i]; });
   }
   return &line + 1;

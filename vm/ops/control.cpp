@@ -69,9 +69,9 @@ const Instruction* loopTest(const Instruction* ip, Register* r, Frame& f) {
 
 const Instruction* loopBack(const Instruction* ip, Register* r, Frame& f) {
   f.at = ip;
-  r[ip->words[0]].cell.num += 1;
-  f.charge({ip->words[1], ip->words[2]});
-  return f.instruction(ip->words[3]);
+  f.charge({ip->words[2], ip->words[3]});
+  const double index = r[ip->words[0]].cell.num += 1;
+  return index < r[ip->words[1]].cell.num ? f.instruction(ip->words[4]) : ip + 1;
 }
 
 [[gnu::noinline]] void mark(const Instruction* ip, Register* r, Frame& f) {
@@ -166,6 +166,25 @@ const Instruction* finishCall(const Instruction* ip, Register* r, Frame& f) {
   for (std::size_t k = 0; k < results.size(); ++k) r[results[k].index].cell = values[k];
 }
 
+/// `primitiveOnce` for one result and a few operands.
+template <std::size_t Operands>
+const Instruction* smallPrimitive(const Instruction* ip, Register* r, Frame& f) {
+  if (!f.scope.ownActive) [[unlikely]]
+    return thenProceed<primitiveOnce>(ip, r, f);
+  f.at = ip;
+  const Listed* listed = f.code->lists.data() + ip->words[0];
+  Cell* arguments = f.arguments.data();
+  for (std::size_t k = 0; k < Operands; ++k) arguments[k] = r[listed[k + 1].index].cell;
+  f.code->primitives[ip->words[3]].run({arguments, Operands}, &r[listed[0].index].cell, f.arena, f.meter);
+  return proceed(ip, r, f);
+}
+
+Handler primitiveHandler(const Instruction& instruction) {
+  constexpr std::array<Handler, 4> small{smallPrimitive<0>, smallPrimitive<1>, smallPrimitive<2>, smallPrimitive<3>};
+  const bool isSmall = instruction.words[1] == 1 && instruction.words[2] < small.size();
+  return isSmall ? small.at(instruction.words[2]) : thenProceed<primitiveOnce>;
+}
+
 [[gnu::noinline]] void primitiveForEach(const Instruction* ip, Register* r, Frame& f) {
   f.at = ip;
   const Primitive& primitive = f.code->primitives[ip->words[3]];
@@ -187,10 +206,10 @@ const Instruction* halt(const Instruction* /*ip*/, Register* /*r*/, Frame& /*f*/
 
 }  // namespace
 
-Handler controlHandler(const Detail& detail) {
+Handler controlHandler(const Detail& detail, const Instruction& instruction) {
   // clang-format off
   switch (detail.op) {
-    case Op::Primitive: return thenProceed<primitiveOnce>;
+    case Op::Primitive: return primitiveHandler(instruction);
     case Op::PrimitiveEach: return thenProceed<primitiveForEach>;
     case Op::Copy: return copy;
     case Op::Jump: return jump;

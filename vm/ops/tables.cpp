@@ -1,0 +1,254 @@
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <functional>
+#include <string_view>
+#include <utility>
+
+#include "vm/frame.hpp"
+#include "vm/random.hpp"
+
+// Keyed scopes. Each has a record in a table that is sorted by key, so aligning them is a merge.
+namespace shoal::vm {
+namespace {
+
+/// A walk along records that are sorted by key.
+struct Cursor {
+  const Cell* at = nullptr;
+  const Cell* end = nullptr;
+
+  Cursor(const Cell* record, std::uint32_t slot) {
+    if (record == nullptr) return;
+    const std::span<const Cell> cells = record[slot].items();
+    at = cells.data();
+    end = at + cells.size();
+  }
+
+  /// The record with this key, if there is one. Keys must rise from call to call.
+  const Cell* seek(const Cell* key, std::size_t keyWidth, std::size_t width) {
+    // Devices mostly run the same keys, so the next record is mostly the one.
+    if (keyWidth == 1 && at != end && at->num == key->num) [[likely]]
+      return std::exchange(at, at + width);
+    for (; at != end; at += width) {
+      const auto order = compare(at, key, keyWidth);
+      if (order == 0) return std::exchange(at, at + width);
+      if (order > 0) break;
+    }
+    return nullptr;
+  }
+};
+
+struct Table {
+  Cell* row;
+  std::size_t width;
+  Cursor previous;
+  Cursor* neighbours;
+  const Cell** matching;  ///< If all tables have the same keys: each neighbour's current record. Else null.
+  std::size_t offset = 0;
+};
+
+const Instruction* openTable(const Instruction* ip, Register* r, Frame& f) {
+  f.at = ip;
+  const std::uint32_t slot = ip->words[2];
+  const std::size_t width = f.program->layouts[ip->words[3]].width;
+  const std::size_t cells = static_cast<std::size_t>(r[ip->words[1]].cell.num) * width;
+  const Heap::Items rows = f.heap->makeItems(cells);
+  std::fill_n(rows.cells, cells, Cell{});
+  f.scope.next[slot] = rows.value;
+  Table table{rows.cells, width, Cursor(f.scope.previous, slot), f.makeArray<Cursor>(f.scope.count), nullptr};
+  for (std::size_t i = 0; i < f.scope.count; ++i) new (table.neighbours + i) Cursor(f.scope.records[i], slot);
+  if (std::exchange(f.tablesMatch, false)) table.matching = f.makeArray<const Cell*>(f.scope.count);
+  r[ip->words[0]].pointer = f.make(table);
+  return proceed(ip, r, f);
+}
+
+/// Gives equal keys equal bits. The cells and what they point to must belong to the caller.
+void canonicalise(Cell* cells, std::size_t count) {
+  for (Cell* cell = cells; cell != cells + count; ++cell) {
+    if (!cell->isObject()) {
+      *cell = Cell::checked(cell->num + 0.0);
+    } else if (cell->object()->isText == 0) {
+      canonicalise(static_cast<Cell*>(cell->object()->data), cell->object()->size);
+    }
+  }
+}
+
+std::uint64_t hash(std::uint64_t seed, std::span<const Cell> cells) {
+  for (const Cell cell : cells) {
+    if (!cell.isObject()) {
+      seed = mix(seed, cell.bits());
+    } else if (cell.object()->isText != 0) {
+      seed = mix(seed, std::hash<std::string_view>()(cell.text()));
+    } else {
+      seed = hash(mix(seed, cell.object()->size), cell.items());
+    }
+  }
+  return seed;
+}
+
+const Instruction* enterKey(const Instruction* ip, Register* r, Frame& f) {
+  f.at = ip;
+  const std::span<const Listed> operands = f.operands(ip);
+  Table& table = *static_cast<Table*>(r[operands[0].index].pointer);
+  const std::size_t keyWidth = operands.size() - 1;
+  const std::size_t width = table.width;
+  Cell* key = std::exchange(table.row, table.row + width);
+  for (std::size_t k = 0; k < keyWidth; ++k) key[k] = f.heap->copy(r[operands[k + 1].index].cell);
+  if (table.matching == nullptr) canonicalise(key, keyWidth);
+
+  f.pushScope();
+  Scope& scope = f.scope;
+  if (table.matching != nullptr) {
+    for (std::size_t i = 0, count = scope.count; i < count; ++i)
+      table.matching[i] = table.neighbours[i].at + table.offset;
+    table.offset += width;
+    scope.records = table.matching;
+  } else {
+    auto* records = f.makeArray<const Cell*>(scope.count);
+    auto* picks = f.makeArray<std::uint32_t>(scope.count);
+    std::size_t kept = 0;
+    for (std::size_t i = 0, count = scope.count; i < count; ++i) {
+      records[kept] = table.neighbours[i].seek(key, keyWidth, width);
+      picks[kept] = static_cast<std::uint32_t>(i);
+      kept += records[kept] != nullptr ? 1 : 0;
+    }
+    scope.count = kept;
+    scope.records = records;
+    scope.picks = picks;
+  }
+  scope.previous = table.previous.seek(key, keyWidth, width);
+  scope.next = key;
+  if (f.program->trainedHole) scope.place = hash(mix(scope.place, ip->words[0]), {key, keyWidth});
+  return proceed(ip, r, f);
+}
+
+/// The keys of one `spawn`, as pointers to their cells. A record's spread flag follows its key.
+class KeySet {
+ public:
+  KeySet(Frame& f, std::size_t keyWidth, std::size_t width) : f_(f), keyWidth_(keyWidth), width_(width) {}
+
+  void startFrom(std::span<const Cell> list) {
+    const std::size_t stride = std::max<std::size_t>(keyWidth_, 1);
+    keys_ = {f_.makeArray<const Cell*>(list.size() / stride), list.size() / stride};
+    f_.meter.charge(keys_.size() * std::bit_width(keys_.size()));
+    for (std::size_t i = 0; i < keys_.size(); ++i) keys_[i] = &list[i * stride];
+    std::ranges::sort(keys_, [this](const Cell* a, const Cell* b) { return order(a, b) < 0; });
+    const auto repeats = std::ranges::unique(keys_, [this](const Cell* a, const Cell* b) { return order(a, b) == 0; });
+    keys_ = keys_.first(keys_.size() - repeats.size());
+    own_ = keys_;
+  }
+
+  void addSpreading(Cursor records) {
+    const std::size_t count = static_cast<std::size_t>(records.end - records.at) / width_;
+    f_.meter.charge((count + keys_.size()) / fieldBlock);
+
+    auto* merged = f_.makeArray<const Cell*>(keys_.size() + count);
+    const Cell** to = merged;
+    auto known = keys_.begin();
+    for (const Cell* row = records.at; row != records.end; row += width_) {
+      if (!row[keyWidth_].isTrue()) continue;
+      while (known != keys_.end() && order(*known, row) < 0) *to++ = *known++;
+      if (known == keys_.end() || order(*known, row) != 0) *to++ = row;
+    }
+    keys_ = {merged, std::copy(known, keys_.end(), to)};
+  }
+
+  /// Keeps the device's own keys first, then the least of the others.
+  void limit(std::size_t most) {
+    if (keys_.size() <= most) return;
+    std::size_t ownLeft = std::min(own_.size(), most);
+    std::size_t othersLeft = most - ownLeft;
+    auto* kept = f_.makeArray<const Cell*>(most);
+    const Cell** to = kept;
+    auto own = own_.begin();
+    for (const Cell* key : keys_) {
+      const bool isOwn = own != own_.end() && *own == key;
+      own += isOwn ? 1 : 0;
+      if (std::size_t& left = isOwn ? ownLeft : othersLeft; left > 0) {
+        --left;
+        *to++ = key;
+      }
+    }
+    f_.keysDroppedNow += keys_.size() - most;
+    keys_ = {kept, most};
+  }
+
+  Cell toList() const {
+    const std::size_t stride = std::max<std::size_t>(keyWidth_, 1);
+    const Heap::Items list = f_.arena.makeItems(keys_.size() * stride);
+    for (std::size_t i = 0; i < keys_.size(); ++i) {
+      list.cells[i * stride] = {};
+      for (std::size_t k = 0; k < keyWidth_; ++k) {
+        const Cell cell = keys_[i][k];
+        list.cells[i * stride + k] = cell.isObject() ? cell : Cell{cell.num + 0.0};
+      }
+    }
+    return list.value;
+  }
+
+ private:
+  std::partial_ordering order(const Cell* a, const Cell* b) const {
+    return compare(a, b, keyWidth_, NanOrder::Last, &f_.meter);
+  }
+
+  Frame& f_;
+  std::size_t keyWidth_;
+  std::size_t width_;
+  std::span<const Cell*> keys_;
+  std::span<const Cell*> own_;
+};
+
+/// The usual case, once processes have spread: keys are nums, and all around run and spread the same as before.
+/// Gives the list of those keys, or else the empty list.
+Cell settledKeys(Frame& f, std::span<const Cell> listed, std::uint32_t slot, std::size_t width) {
+  const Cursor before(f.scope.previous, slot);
+  const std::size_t count = static_cast<std::size_t>(before.end - before.at) / width;
+  if (count == 0 || count > f.limits.spawnKeys) return {};
+  f.meter.charge(count * (1 + f.scope.count / fieldBlock) + listed.size());
+  const Heap::Items keys = f.arena.makeItems(count);
+  for (std::size_t k = 0; k < count; ++k) {
+    keys.cells[k] = before.at[k * width];
+    if (std::isnan(keys.cells[k].num) || !before.at[k * width + 1].isTrue()) return {};
+  }
+  for (const Cell key : listed) {
+    const Cell* found = std::ranges::lower_bound(keys.cells, keys.cells + count, key.num, {}, &Cell::num);
+    if (found == keys.cells + count || found->num != key.num) return {};
+  }
+  for (std::size_t i = 0; i < f.scope.count; ++i) {
+    const std::span<const Cell> theirs = f.scope.records[i][slot].items();
+    if (theirs.size() != count * width) return {};
+    std::uint64_t difference = 0;
+#pragma GCC unroll 4
+    for (std::size_t k = 0; k < count; ++k) difference |= theirs[k * width].bits() ^ keys.cells[k].bits();
+    if (difference != 0) return {};
+  }
+  return keys.value;
+}
+
+const Instruction* spawnKeys(const Instruction* ip, Register* r, Frame& f) {
+  f.at = ip;
+  const std::uint32_t slot = ip->words[2];
+  const RecordLayout& layout = f.program->layouts[ip->words[3]];
+  const std::size_t keyWidth = layout.places.front().slot;
+  const std::span<const Cell> listed = r[ip->words[1]].cell.items();
+  r[ip->words[0]].cell = keyWidth == 1 ? settledKeys(f, listed, slot, layout.width) : Cell{};
+  f.tablesMatch = r[ip->words[0]].cell.isObject();
+  if (f.tablesMatch) return ip + 1;
+  KeySet keys(f, keyWidth, layout.width);
+  keys.startFrom(listed);
+  keys.addSpreading(Cursor(f.scope.previous, slot));
+  for (std::size_t i = 0; i < f.scope.count; ++i) keys.addSpreading(Cursor(f.scope.records[i], slot));
+  keys.limit(f.limits.spawnKeys);
+  r[ip->words[0]].cell = keys.toList();
+  return ip + 1;
+}
+
+}  // namespace
+
+Handler tableHandler(const Detail& detail) {
+  if (detail.op == Op::OpenTable) return openTable;
+  if (detail.op == Op::EnterKey) return enterKey;
+  return detail.op == Op::SpawnKeys ? spawnKeys : nullptr;
+}
+
+}  // namespace shoal::vm
