@@ -30,6 +30,8 @@ constexpr int keepAliveSeconds = 10;
 constexpr int loopMilliseconds = 100;
 constexpr auto firstPause = 100ms;
 constexpr auto longestPause = 10'000ms;
+/// A broker that lets a node in only to throw it out again must not be spared the back-off.
+constexpr auto steadyConnection = 1s;
 constexpr auto longestFarewell = 1s;
 /// The largest message, with room for a topic and for what wraps it. The broker passes on nothing larger.
 constexpr std::uint32_t maxPacketBytes = Limits{}.messageBytes + (1U << 17U);
@@ -103,7 +105,8 @@ class Session {
       const std::string fault = converse();
       std::unique_lock lock(mutex_);
       if (stopping_) break;
-      if (std::exchange(connected_, false)) pause = firstPause;
+      const bool wasConnected = std::exchange(connected_, false);
+      if (wasConnected && std::chrono::steady_clock::now() - connectedAt_ >= steadyConnection) pause = firstPause;
       if (fault != lastFault_) {
         notices_.push_back(fmt::format("warning: no connection to the broker {}: {}; trying again\n",
                                        broker_.toString(), printable(fault)));
@@ -231,6 +234,7 @@ class Session {
     const std::scoped_lock lock(mutex_);
     if (stopping_) mosquitto_disconnect(client_.get());
     connected_ = true;
+    connectedAt_ = std::chrono::steady_clock::now();
     sending_ = false;
     lastFault_.clear();
     notices_.push_back(fmt::format("connected to the broker {}\n", broker_.toString()));
@@ -266,6 +270,7 @@ class Session {
   // These belong to the thread.
   std::string cause_;
   std::string lastFault_;
+  std::chrono::steady_clock::time_point connectedAt_;
 
   std::mutex mutex_;  ///< Guards all below.
   std::condition_variable changed_;

@@ -55,13 +55,29 @@ void warn(std::string message, std::string hint = {}) {
   tell({.severity = Diagnostic::Severity::Warning, .message = std::move(message), .hint = std::move(hint)});
 }
 
+/// The compiler shows where the program disagrees with a sensor's type, but does not know that a flag gave that type.
+Diagnostic withFlagToBlame(Diagnostic fault, const Settings& settings, const CompileOptions& options) {
+  for (const auto& [name, text] : byName(settings.sensors)) {
+    if (!fault.hint.empty() || fault.message.find("sensor \"" + name + "\"") == std::string::npos) continue;
+    fault.hint = fmt::format("`--sensor {}={}` makes it a {}; a value is written as 1, true or '\"text\"'",
+                             printable(name), printable(text), options.sensors.at(name).toString());
+  }
+  return fault;
+}
+
+Program compileWith(const Settings& settings, const CompileOptions& options) try {
+  return Program::compileFile(settings.program, options);
+} catch (const Error& error) {
+  throw Error(withFlagToBlame(error.diagnostic(), settings, options));
+}
+
 Program compile(const Settings& settings) {
   CompileOptions options;
   for (const auto& [name, text] : byName(settings.params)) options.params[name] = parseFlagValue(text);
   for (const auto& [name, text] : byName(settings.sensors)) {
     options.sensors[name] = parseFlagValue(text).type().value_or(Type::never());
   }
-  Program program = Program::compileFile(settings.program, options);
+  Program program = compileWith(settings, options);
   for (const Diagnostic& warning : program.warnings()) tell(warning);
   for (const std::string& name : program.info().unreadSensors) {
     warn("the program does not read the sensor `" + printable(name) + "`");

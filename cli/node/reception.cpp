@@ -16,6 +16,10 @@ constexpr std::chrono::seconds reportInterval{10};
 /// As in the simulator, rounding does not part devices that are exactly at the range.
 constexpr double rangeSlack = 1 + 1e-9;
 constexpr const char* distant = "distant";
+/// A message's mark, fingerprint and epoch, which stay the same while its sender runs.
+constexpr std::size_t bootBytes = 11;
+
+bool areOfOneBoot(Bytes a, Bytes b) { return std::ranges::equal(a.first(bootBytes), b.first(bootBytes)); }
 
 }  // namespace
 
@@ -52,6 +56,10 @@ void Reception::take(Bytes bytes, double time, const std::optional<Position>& he
   if (receipt.dropped == Drop::Foreign && receipt.sender && namedAsForeign_.size() < maxNamedAsForeign &&
       namedAsForeign_.insert(*receipt.sender).second) {
     tell(fmt::format("warning: device {} runs a different program, so its messages are dropped\n", *receipt.sender));
+  }
+  if (receipt.dropped == Drop::Own && device_.rounds() > 0 && !areOfOneBoot(packet.message, device_.message()) &&
+      !std::exchange(namedTwin_, true)) {
+    tell(fmt::format("warning: another device has the id {} too; give each node its own\n", device_.id()));
   }
 }
 

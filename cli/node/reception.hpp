@@ -47,6 +47,7 @@ class Reception {
   std::uint64_t unauthenticated_ = 0;
   std::uint64_t distant_ = 0;
   std::set<DeviceId> namedAsForeign_;
+  bool namedTwin_ = false;
   std::uint64_t reportedFaults_ = 0;
   std::chrono::steady_clock::time_point nextReport_;
 };

@@ -6,6 +6,7 @@
 
 #include <array>
 #include <cerrno>
+#include <charconv>
 #include <cmath>
 #include <csignal>
 #include <limits>
@@ -45,6 +46,15 @@ std::optional<double> specialNum(const std::string& text) {
   if (text == "-inf") return -std::numeric_limits<double>::infinity();
   if (text == "nan") return std::numeric_limits<double>::quiet_NaN();
   return std::nullopt;
+}
+
+/// Reads `.5` and `5.`, which JSON does not.
+std::optional<double> decimalNum(const std::string& text) {
+  double num = 0;
+  const char* last = text.data() + text.size();
+  const auto [end, fault] = std::from_chars(text.data(), last, num, std::chars_format::fixed);
+  if (fault != std::errc{} || end != last || text.find('.') == std::string::npos) return std::nullopt;
+  return num;
 }
 
 /// The type of item `index` of an array that stands for a `type`.
@@ -98,6 +108,7 @@ std::optional<Value> toReading(const ProgramInfo& program, const std::string& na
 
 Value parseFlagValue(const std::string& text) try {
   if (const auto num = specialNum(text)) return *num;
+  if (const auto num = decimalNum(text)) return *num;
   const Json json = parseJson(text);
   if (!json.is_discarded()) return toValue(json, Type::never());
   if (text.find_first_of("[({\"") != 0) return text;

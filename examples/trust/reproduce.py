@@ -28,10 +28,11 @@ class Case:
     events: tuple[str, ...] = ()
 
 
+LIES = ("random", "zero", "on-off", "low", "drift")
 NO_FAKE = "events.1.set.fake=false"
 CASES = {
     "no-fake": Case((NO_FAKE,)),
-    **{lie: Case((f"params.lie={lie}",)) for lie in ("random", "zero", "on-off", "low", "drift")},
+    **{lie: Case((f"params.lie={lie}",)) for lie in LIES},
     "five-mixed": Case(("params.lie=mixed", "events.1.pick=5", "sensors.kind=0"),
                        tuple(f'at = 0\nwhere = "fake && kind == 0"\npick = 1\nset.kind = {kind}'
                              for kind in range(1, 5))),
@@ -44,6 +45,14 @@ CASES = {
 }
 SIDES = {"grid": 9, "scattered": 20}
 GRADIENTS = ("classic", "trust", "recommended", "by-hand", "learned")
+# Unless others are asked for, the slow combinations run only these cases.
+FEWER_CASES = {
+    ("grid", "recommended"): ("no-fake", "random", "zero", "on-off", "turns-honest"),
+    ("scattered", "trust"): ("no-fake", "random"),
+    ("scattered", "recommended"): (),
+    ("scattered", "by-hand"): ("five-mixed",),
+    ("scattered", "learned"): ("no-fake", *LIES, "five-mixed", "loss", "movement"),
+}
 
 # For each experiment, the action that it should come to prefer in each state.
 DESIRED = {
@@ -52,12 +61,14 @@ DESIRED = {
     "3-verdict": {"trusted=true": "use", "trusted=false": "ignore"},
     "4-score": {'score="high"': "use", 'score="middle"': "ignore", 'score="low"': "ignore"},
 }
-FIRST_TRAINING_SEED = 101  # The learners' settings were chosen on other seeds.
+# For each way of choosing, the number of trainings and the changes to the learner.
 WAYS = {
-    "episode-greedy": (),
-    "episode-exploring": ("learner.epsilon=0.1",),
-    "round-exploring": ("learner.epsilon=0.1", "learner.hold=round"),
+    "episode-greedy": (20, ()),
+    "episode-exploring": (5, ("learner.epsilon=0.1",)),
+    "round-exploring": (5, ("learner.epsilon=0.1", "learner.hold=round")),
 }
+# The blocks were designed, and the learners' settings chosen, on other seeds.
+SEED = 1001
 
 
 def shoal(*arguments: object, settings: Iterable[str] = ()) -> None:
@@ -72,13 +83,15 @@ def read_rows(file: Path) -> list[dict[str, str]]:
         return list(csv.DictReader(lines))
 
 
-def measure_case(gradient: str, network: str, case: Case, seeds: int, scratch: Path) -> tuple[int, float]:
+def measure_case(gradient: str, network: str, case: Case, options: argparse.Namespace,
+                 scratch: Path) -> tuple[int, float]:
     """How many runs were exact, and the last second at which any run had an honest device wrong."""
     scenario = scratch / "scenario.toml"
     scenario.write_text((HERE / f"{network}.toml").read_text(encoding="utf-8")
                         + "".join(f"\n[[events]]\n{event}\n" for event in case.events), encoding="utf-8")
     shoal("eval", HERE / "exact.toml", "--scores", scratch / "scores.csv", "--curves", scratch / "curves.csv",
-          settings=(f"program={HERE / gradient}.agg", f"scenarios={scenario}", f"evaluation.episodes={seeds}",
+          "--seed", options.seed, "--threads", options.threads,
+          settings=(f"program={HERE / gradient}.agg", f"scenarios={scenario}", f"evaluation.episodes={options.runs}",
                     f"params.side={SIDES[network]}", *case.settings))
     exact = sum(float(row["score"]) == 0 for row in read_rows(scratch / "scores.csv"))
     wrong_at = [float(row["time"]) for row in read_rows(scratch / "curves.csv") if float(row["value"]) > 0]
@@ -89,9 +102,9 @@ def measure_lies(options: argparse.Namespace, scratch: Path) -> None:
     print("network,gradient,case,runs,exact,last_wrong")
     for network in options.networks:
         for gradient in options.gradients:
-            for case in options.cases:
-                exact, last_wrong = measure_case(gradient, network, CASES[case], options.seeds, scratch)
-                print(f"{network},{gradient},{case},{options.seeds},{exact},{last_wrong:g}", flush=True)
+            for case in options.cases or FEWER_CASES.get((network, gradient), CASES):
+                exact, last_wrong = measure_case(gradient, network, CASES[case], options, scratch)
+                print(f"{network},{gradient},{case},{options.runs},{exact},{last_wrong:g}", flush=True)
 
 
 def accuracy(tables: list[dict[str, str]], desired: dict[str, str]) -> float:
@@ -107,12 +120,13 @@ def measure_thesis(options: argparse.Namespace, scratch: Path) -> None:
     options.output.mkdir(parents=True, exist_ok=True)
     print("experiment,way,trainings,accuracy,lowest,highest")
     for way in options.ways:
+        trainings, settings = WAYS[way]
         for experiment, desired in DESIRED.items():
             accuracies = []
             tables: list[dict[str, str]] = []
-            for seed in range(FIRST_TRAINING_SEED, FIRST_TRAINING_SEED + options.trainings):
+            for seed in range(options.seed, options.seed + (options.trainings or trainings)):
                 shoal("train", HERE / "thesis" / f"{experiment}.toml", "--seed", seed, "-o", scratch / "policy.json",
-                      "--tables", scratch / "tables.csv", settings=(f"learner.episodes={options.episodes}", *WAYS[way]))
+                      "--tables", scratch / "tables.csv", settings=(f"learner.episodes={options.episodes}", *settings))
                 rows = read_rows(scratch / "tables.csv")
                 accuracies.append(accuracy(rows, desired))
                 tables += rows
@@ -140,11 +154,14 @@ def positive(text: str) -> int:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("part", nargs="?", choices=("lies", "thesis"))
-    for name, choices in (("networks", SIDES), ("gradients", GRADIENTS), ("cases", CASES), ("ways", WAYS)):
+    for name, choices in (("networks", SIDES), ("gradients", GRADIENTS), ("ways", WAYS)):
         parser.add_argument(f"--{name}", nargs="+", choices=choices, default=choices, help="only these")
-    parser.add_argument("--seeds", type=positive, default=100, help="runs of each case (default: 100)")
-    parser.add_argument("--trainings", type=positive, default=20, help="of each experiment (default: 20)")
+    parser.add_argument("--cases", nargs="+", choices=CASES, help="these, also where they are slow")
+    parser.add_argument("--runs", type=positive, default=100, help="of each case (default: 100)")
+    parser.add_argument("--trainings", type=positive, help="of each experiment (default: 20 if greedy, else 5)")
     parser.add_argument("--episodes", type=positive, default=100, help="in each training (default: 100)")
+    parser.add_argument("--seed", type=positive, default=SEED, help=f"fixes all runs and trainings (default: {SEED})")
+    parser.add_argument("--threads", type=positive, default=os.cpu_count() or 1, help="default: all cores")
     parser.add_argument("-o", "--output", type=Path, default=Path("trust-results"),
                         help="the folder for Q values and their plots (default: trust-results)")
     options = parser.parse_args()

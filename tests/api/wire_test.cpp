@@ -264,6 +264,24 @@ TEST_CASE("a snapshot that is damaged, newer or another's is refused") {
   CHECK(devices[0].snapshot() == snapshot);
 }
 
+TEST_CASE("a snapshot cannot bring in more neighbours, or stranger links, than `receive` would") {
+  const auto program = Program::compile("countHoodPlus(nbr(true))");
+  Device saved(program, 0);
+  for (const DeviceId id : {1, 2}) saved.receive(firstMessage(program, id), 0);
+  Bytes snapshot = saved.snapshot();
+  CHECK_FAULT(Device(program, 0, {.maxNeighbours = 1}).restore(snapshot),
+              "more neighbours than the device's limit of 1");
+  Device device(program, 0, {.maxNeighbours = 2});
+  device.restore(snapshot);
+  CHECK(device.neighbours().size() == 2);
+
+  // The last link's range is followed by its x and y, the message, the count of the departed, and the checksum.
+  std::uint8_t& range = snapshot[snapshot.size() - 5 - vm::checksumBytes];
+  REQUIRE(range == 6);
+  range = 5;  // From 1 to -1.
+  CHECK_FAULT(device.restore(resealed(snapshot)), "damaged");
+}
+
 TEST_CASE("version 1 of a message and of a snapshot still opens") {
   const Program program = everything();
   std::vector<Device> devices = acquainted(program);

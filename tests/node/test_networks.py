@@ -2,11 +2,12 @@
 import json
 import socket
 import subprocess
+import time
 from collections.abc import Callable
 from typing import Any
 
 import harness
-from node.nodes import LOOPBACK, Node, NodeTest, udp_socket
+from node.nodes import LOOPBACK, PATIENCE_SECONDS, Node, NodeTest, udp_socket
 
 PROGRAM = """
 val source = sense("source")
@@ -130,6 +131,22 @@ class NetworkTest(NodeTest):
             node = self.node(0, "--mqtt", f"{LOOPBACK}:{silent.getsockname()[1]}", "--tls")
             self.more_rounds(node, 10)
             self.assertEqual(node.stop(gently=True), 0)
+
+    def test_it_backs_off_from_a_broker_that_accepts_it_and_hangs_up(self) -> None:
+        self.write("program.agg", "1")
+        with socket.create_server((LOOPBACK, 0)) as rude:
+            rude.settimeout(PATIENCE_SECONDS)
+            node = self.node(0, "--mqtt", f"{LOOPBACK}:{rude.getsockname()[1]}")
+            for attempt in range(5):
+                with rude.accept()[0] as connection:
+                    connection.recv(1000)
+                    connection.sendall(bytes([0x20, 3, 0, 0, 0]))  # CONNACK: success.
+                    connection.recv(1000)
+                if attempt == 0:
+                    began = time.monotonic()
+        # Four pauses that double from 0.1 s, each shortened by at most half.
+        self.assertGreater(time.monotonic() - began, 0.7)
+        self.until_says(node, "connected to the broker")
 
     def certify(self, name: str) -> None:
         subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes",

@@ -40,6 +40,12 @@ class CommandTest(NodeTest):
         results, _ = self.alone('(sense("p", (0, 0)) * 2, sense("l", [1]), sense("n", 0))', "--sensor", "p=(1,2)",
                                 "--sensor", "l=[]", "--sensor", "n=-inf")
         self.assertEqual(results[0], [[2, 4], [], "-inf"])
+        for text, value in {"-.5": -0.5, "5.": 5, "1.2.3": "1.2.3", "007": "007", '"12"': "12"}.items():
+            self.assertEqual(self.alone('sense("a")', "--sensor", f"a={text}")[0][0], value)
+
+    def test_a_flag_that_gives_a_sensor_the_wrong_type_is_named(self) -> None:
+        _, log = self.alone('sense("a", false)', "--sensor", "a=True", status=1)
+        self.assertIn("`--sensor a=True` makes it a string", log)
 
     def test_sensor_lines_apply_whole_or_not_at_all(self) -> None:
         self.write("program.agg", '(sense("a"), sense("b", ["x": 0]), position())')
@@ -209,6 +215,17 @@ class PacketTest(NodeTest):
         self.assertEqual(node.stop(gently=True), 0)
         self.assertEqual(node.log.count("device 9 runs a different program"), 1)
         self.assertRegex(node.log.splitlines()[-1], r"^dropped messages: \d+ corrupt, 2 foreign, 2 replayed, 1 own")
+
+    def test_a_second_node_with_the_id_is_told_from_an_echo(self) -> None:
+        node = self.listener("--peer", f"{LOOPBACK}:{self.target[1]}")
+        self.until(lambda: node.dropped("own") > 3)
+        self.assertEqual(node.log, "")
+        twin = self.packet(0, 1)
+        for _ in range(2):
+            self.socket.sendto(twin, self.target)
+        self.more_rounds(node)
+        node.stop(gently=True)
+        self.assertEqual(node.log.count("another device has the id 0"), 1)
 
     def test_with_a_key_nothing_else_is_heard_or_readable(self) -> None:
         self.shoal("keygen", "ours")

@@ -48,6 +48,7 @@ GRADIENTS = ("gradient(source)", "crfGradient(source)", "crfGradient(source, spe
              f"bisGradient(source, 0.03, {RANGE})", f"ultGradient(source, 0.03, {RANGE})",
              f"learnedGradient(source, {RANGE})")
 claim(*GRADIENTS, "distanceTo(source)", needs_source=True)(within_factor(0))
+claim("learnedTrustGradient(source)")(within_factor(0))
 claim(f"flexGradient(source, {RANGE})", needs_source=True)(within_factor(0.5))
 claim(f"flexGradient(source, {RANGE}, 0.1)", needs_source=True)(within_factor(0.1))
 

@@ -23,14 +23,14 @@ class Experiments(harness.ShoalTest):
         return list(csv.DictReader(done.stdout.splitlines()))
 
     def test_the_learned_gradient_is_exact_in_every_case(self) -> None:
-        rows = self.reproduce("lies --gradients learned --networks grid --seeds 3")
-        rows += self.reproduce("lies --gradients learned by-hand --networks scattered --seeds 1 "
+        rows = self.reproduce("lies --gradients learned --networks grid --runs 3")
+        rows += self.reproduce("lies --gradients learned by-hand --networks scattered --runs 1 "
                                "--cases five-mixed movement source-moves")
         self.assertEqual(len(rows), 18)
         self.assertEqual([row for row in rows if row["exact"] != row["runs"]], [])
 
     def test_reputation_withstands_noise_but_not_a_steady_lie(self) -> None:
-        rows = self.reproduce("lies --gradients classic trust recommended --networks grid --seeds 3 "
+        rows = self.reproduce("lies --gradients classic trust recommended --networks grid --runs 3 "
                               "--cases no-fake random zero")
         self.assertEqual([int(row["exact"]) for row in rows], [3, 0, 0] + [3, 3, 0] * 2)
 

@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <string>
 #include <utility>
+
+#include <shoal/diagnostic.hpp>
 
 #include "vm/wire/record.hpp"
 
@@ -174,7 +177,11 @@ void Inbox::save(ByteWriter& out) const {
 
 void Inbox::load(ByteReader& in) {
   for (std::uint64_t left = in.varint(); left > 0; --left) {
+    if (held_.size() == rules_.maxNeighbours) {
+      throw Error("the snapshot has more neighbours than the device's limit of " + std::to_string(held_.size()));
+    }
     Held held{loadHeard(in, held_.empty() ? nullptr : &held_.back()), {in.num(), in.num(), in.num()}, {}};
+    expectWellFormed(held.link.range >= 0 && std::isfinite(held.link.x) && std::isfinite(held.link.y));
     held.record.cells.resize(program_->recordWidth());
     const std::size_t taken = heldBytes_ + held.record.bytes();
     if (taken > rules_.memoryBytes) throw HeapExhausted{};

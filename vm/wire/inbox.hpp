@@ -47,7 +47,7 @@ class Inbox {
   std::vector<DeviceId> ids() const;
 
   void save(ByteWriter& out) const;
-  /// Fills an empty inbox. Throws `Malformed` or `HeapExhausted`.
+  /// Fills an empty inbox. Throws `Malformed`, `HeapExhausted`, or an `Error` for too many neighbours.
   void load(ByteReader& in);
 
  private:
