@@ -1,0 +1,106 @@
+"""`learnedGradient`: its shipped policy helps and can be trained again, and no policy keeps it from ending exact."""
+import itertools
+import json
+import math
+import runpy
+
+import harness
+from stdlib.worlds import KINDS, RANGE, SPELL_SECONDS, World
+
+EXAMPLE = harness.ROOT / "examples" / "learned"
+MEASURE = runpy.run_path(str(EXAMPLE / "measure.py"), run_name="measure")
+PROGRAM = 'learnedGradient(sense("source"), 1.5)'
+
+
+def row(devices: int, duration: int, *events: str) -> str:
+    return (f'duration = {duration}\nnetwork = {{ layout = "grid", columns = {devices}, rows = 1, range = 1.5, '
+            f'spacing = 1 }}\nrounds.schedule = "sync"\nsensors.source = false\nevents = [{", ".join(events)}]\n')
+
+
+def source(at: int, device: int, on: bool = True) -> str:
+    return f"{{ at = {at}, devices = [{device}], set.source = {str(on).lower()} }}"
+
+
+class ShippedPolicy(harness.ShoalTest):
+    def ratios(self, condition: str, seeds: int, baselines: dict[str, str], *options: object) -> dict[str, float]:
+        """The policy's error over each baseline's."""
+        scores = MEASURE["evaluate"](self.folder, condition, baselines, seeds, *options)
+        return {name: float(scores[name]["ratio"]["value"]) for name in baselines}
+
+    def test_it_beats_crf(self) -> None:
+        crf = {"crf": MEASURE["rival"](self.folder, "CRF", 13)}
+        for condition, seeds, bound in (("line", 4, 0.87), ("grid", 4, 0.65), ("scattered", 2, 0.75)):
+            with self.subTest(condition):
+                self.assertLess(self.ratios(condition, seeds, crf)["crf"], bound)
+
+    def test_it_beats_the_rule_where_there_is_no_second_source(self) -> None:
+        rule = {"rule": MEASURE["other_policies"](self.folder)["rule"]}
+        self.assertLess(self.ratios("handover", 8, rule)["rule"], 0.95)
+
+    def test_it_comes_from_the_kept_experiment_which_learns(self) -> None:
+        """The whole training takes too long for a test, so this runs its start."""
+        self.shoal("train", EXAMPLE / "rise.toml", "-o", "rise.json", "--set", "learner.episodes=8")
+        ratios = self.ratios("line", 4, {"hold": 'bind = "hold"'}, "--policy", self.folder / "rise.json")
+        self.assertLess(ratios["hold"], 0.5)
+        trained, shipped = (json.loads(file.read_text(encoding="utf-8"))["training"]
+                            for file in (self.folder / "rise.json", MEASURE["SHIPPED"]))
+        self.assertEqual({**trained, "episodes": shipped["episodes"]}, shipped,
+                         "the shipped policy is stale: run the command at the top of rise.toml")
+
+
+class AnyPolicy(harness.ShoalTest):
+    def test_a_rise_ends_exact(self) -> None:
+        for seed, loss in itertools.product(range(10), (0, 0.1)):
+            scenario = MEASURE["LINE" if seed % 5 else "GRID"]
+            with self.subTest(scenario.stem, seed=seed, loss=loss):
+                self.assertTrue(MEASURE["ends_exact"](self.folder, scenario, loss, seed))
+
+    def test_every_disturbance_ends_exact(self) -> None:
+        """Several sources, moving ones, deaths, restarts, splits and devices at one spot, against Dijkstra."""
+        self.write("program.agg", f'learnedGradient(sense("source"), {RANGE})')
+        for seed, (kind, schedule, loss) in enumerate(itertools.product(KINDS, ("sync", "async", "poisson"), (0, 0.1))):
+            world = World(kind, 100 + seed)
+            for name, text in world.files().items():
+                self.write(name, text)
+            self.write("random.json", MEASURE["random_policy"](seed))
+            run = self.shoal("run", "program.agg", "-s", "world.toml", "--format", "json", "--every", SPELL_SECONDS,
+                             "--set", f"rounds.schedule={schedule}", "--set", f"network.loss={loss}",
+                             "--bind", "rise=random.json")
+            for spell, sample in zip(world.spells, harness.samples(run.stdout), strict=True):
+                with self.subTest(spell.story, kind=kind, schedule=schedule, loss=loss):
+                    self.assert_close(harness.results(sample), harness.dijkstra(spell.links, spell.having("source")))
+
+
+class RoundByRound(harness.ShoalTest):
+    def history(self, scenario: str, action: str, device: int) -> list[float]:
+        """A device's result in each round."""
+        samples = self.simulate(PROGRAM, scenario, "--every", 1, "--bind", f"rise={action}")
+        return [float(harness.results(sample)[device]) for sample in samples]
+
+    def test_each_action_fills_the_wait_in_its_own_way(self) -> None:
+        # Device 1 hears at 21 that its source has stopped. The other source's next stamp that it can believe is late.
+        scenario = row(8, 40, source(0, 0), source(0, 7), source(20, 0, False))
+        for action, guesses in (("hold", [1, 1]), ("creep", [1.75, 2.5]), ("climb", [2.5, 4]), ("run", [4, 7]),
+                                ("leap", [7, 13]), ("switch", [6, 6])):
+            with self.subTest(action):
+                history = self.history(scenario, action, 1)
+                self.assertEqual(history[20:23], [1, *guesses])
+                self.assertEqual(history[27:], [6] * 13)
+
+    def test_guessing_ends_when_no_source_is_left(self) -> None:
+        history = self.history(row(3, 90, source(0, 0), source(10, 0, False)), "hold", 2)
+        self.assertEqual(history, [math.inf] * 2 + [2] * (10 + 64) + [math.inf] * 14)
+
+    def test_a_device_on_its_own_does_not_guess(self) -> None:
+        history = self.history(row(2, 20, source(0, 0), "{ at = 10, cut = [[0, 1]] }"), "hold", 1)
+        self.assertEqual(history, [math.inf] + [1] * 14 + [math.inf] * 5)
+
+    def test_a_link_known_to_lose_messages_may_be_silent_for_longer(self) -> None:
+        outage = ("{ at = 20, cut = [[0, 1]] }", "{ at = 27, join = [[0, 1]] }")
+        earlier_loss = ("{ at = 10, cut = [[0, 1]] }", "{ at = 11, join = [[0, 1]] }")
+        self.assertEqual(set(self.history(row(3, 40, source(0, 0), *earlier_loss, *outage), "leap", 2)[2:]), {2})
+        self.assertGreater(max(self.history(row(3, 40, source(0, 0), *outage), "leap", 2)[2:]), 2)
+
+
+if __name__ == "__main__":
+    harness.main()
