@@ -141,11 +141,16 @@ def print_policies(folder: Path, options: argparse.Namespace) -> None:
 
 
 def print_safety(folder: Path, options: argparse.Namespace) -> None:
+    threads = ("--threads", options.threads)
     for scenario in (LINE, GRID, SCATTERED):
         for loss in (0, 0.1):
-            exact = sum(ends_exact(folder, scenario, loss, seed, "--threads", options.threads)
-                        for seed in range(options.policies))
-            print(f"{scenario.stem}, loss {loss}: {exact} of {options.policies} random policies end exact", flush=True)
+            late = [seed for seed in range(options.policies) if not ends_exact(folder, scenario, loss, seed, *threads)]
+            # Where no source is left in reach, the guessing outlasts the scenario.
+            wrong = [seed for seed in late
+                     if not ends_exact(folder, scenario, loss, seed, *threads, "--set", "duration=110")]
+            print(f"{scenario.stem}, loss {loss}: of {options.policies} random policies, "
+                  f"{options.policies - len(late)} are exact at 85 s, and {len(late) - len(wrong)} more at 110 s",
+                  flush=True)
 
 
 def main() -> None:

@@ -20,26 +20,30 @@ GRADIENTS: dict[str, list[float]] = {
     "svdGradient(source, patience = {})": [1, 2, 4, 8, 12, 16, 24, 32, 48, 64],
     "ultGradient(source, {}, 8)": [2, 4, 5, 6, 7, 8, 9, 10, 12, 16],
     "flexGradient(source, 8, {})": [0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5],
+    "learnedGradient(source, 8)": [0],
 }
 
 LOSS = "network.loss = 0.1"
 SOURCE_STAYS = "events.1.set.source = true"
 DRIFT = 'mobility.model = "waypoint", mobility.speed = 0.02'
+LINE = HERE / "line.toml"
+GRID = HERE / "grid.toml"
 CONDITIONS = {
-    "rise, line": ("line", ""),
-    "rise, grid": ("grid", ""),
-    "rise, loss": ("grid", LOSS),
-    "calm, loss": ("grid", f"{SOURCE_STAYS}, {LOSS}"),
-    "drift": ("grid", f"{SOURCE_STAYS}, {DRIFT}"),
-    "drift, loss": ("grid", f"{SOURCE_STAYS}, {DRIFT}, {LOSS}"),
+    "rise, line": (LINE, ""),
+    "rise, grid": (GRID, ""),
+    "rise, loss": (GRID, LOSS),
+    "handover": (HERE.parent / "learned" / "handover.toml", ""),
+    "calm, loss": (GRID, f"{SOURCE_STAYS}, {LOSS}"),
+    "drift": (GRID, f"{SOURCE_STAYS}, {DRIFT}"),
+    "drift, loss": (GRID, f"{SOURCE_STAYS}, {DRIFT}, {LOSS}"),
 }
 
 
-def shoal(*arguments: object) -> str:
+def shoal(*arguments: object) -> subprocess.CompletedProcess[str]:
     done = subprocess.run([SHOAL, *map(str, arguments)], capture_output=True, encoding="utf-8", check=False)
     if done.returncode != 0:
         raise SystemExit(done.stderr)
-    return done.stdout
+    return done
 
 
 def write_program(folder: Path, name: str, call: str) -> Path:
@@ -48,33 +52,36 @@ def write_program(folder: Path, name: str, call: str) -> Path:
     return program
 
 
-def evaluate(folder: Path, calls: list[str], conditions: list[str], seeds: int, *options: str) -> dict[str, Any]:
+def evaluate(folder: Path, calls: list[str], conditions: list[str], seeds: int, *options: object) -> dict[str, Any]:
     """What `shoal eval` says of each call."""
     lines = ['score = { metric = "error", from = 35 }']
     for name in conditions:
-        layout, changes = CONDITIONS[name]
-        path = json.dumps(str(HERE / f"{layout}.toml"), ensure_ascii=False)
+        scenario, changes = CONDITIONS[name]
+        path = json.dumps(str(scenario), ensure_ascii=False)
         lines += ["[[scenarios]]", f'name = "{name}"', f"path = {path}", f"scenario = {{ {changes} }}"]
     lines += ["[evaluation]", f"episodes = {seeds * len(conditions)}"]
     for number, call in enumerate(calls):
         lines.append(f'baselines.{number}.program = "{write_program(folder, str(number), call).name}"')
     experiment = folder / "experiment.toml"
     experiment.write_text("\n".join(lines), encoding="utf-8")
-    contenders = json.loads(shoal("eval", experiment, "--format", "json", *options))["contenders"]
+    contenders = json.loads(shoal("eval", experiment, "--format", "json", *options).stdout)["contenders"]
     return {calls[int(contender["name"])]: contender for contender in contenders}
 
 
-def tuned(folder: Path, call: str, seeds: int) -> str:
+def tuned(folder: Path, call: str, seeds: int, *options: object) -> str:
     candidates = [call.format(setting) for setting in GRADIENTS[call]]
-    scores = evaluate(folder, candidates, ["rise, line", "rise, grid"], seeds, "--tuning")
+    if len(candidates) == 1:
+        return call
+    scores = evaluate(folder, candidates, ["rise, line", "rise, grid"], seeds, "--tuning", *options)
     return min(candidates, key=lambda candidate: float(scores[candidate]["total"]["mean"]["value"]))
 
 
 def message_bytes(folder: Path, call: str) -> str:
-    found = re.search(r"^message\D*(\d+)", shoal("check", write_program(folder, "sized", call)), flags=re.MULTILINE)
+    stats = shoal("run", write_program(folder, "sized", call), "-s", GRID, "--format", "none", "--stats").stderr
+    found = re.search(r"^message +([\d.]+) bytes on average", stats, flags=re.MULTILINE)
     if not found:
-        raise SystemExit("shoal check gave no message size")
-    return found[1]
+        raise SystemExit("shoal run --stats gave no message size")
+    return f"{float(found[1]):.0f}"
 
 
 def with_margin(mean: dict[str, Any]) -> str:
@@ -83,13 +90,15 @@ def with_margin(mean: dict[str, Any]) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=100, help="for each cell of the table")
-    parser.add_argument("--tuning-seeds", type=int, default=20, help="for each setting and layout")
+    parser.add_argument("--seeds", type=int, default=200, help="for each cell of the table")
+    parser.add_argument("--tuning-seeds", type=int, default=10, help="for each setting and layout")
+    parser.add_argument("--threads", type=int, default=os.cpu_count() or 1)
     options = parser.parse_args()
+    threads = ("--threads", options.threads)
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        calls = [tuned(folder, call, options.tuning_seeds) for call in GRADIENTS]
-        scores = evaluate(folder, calls, list(CONDITIONS), options.seeds)
+        calls = [tuned(folder, call, options.tuning_seeds, *threads) for call in GRADIENTS]
+        scores = evaluate(folder, calls, list(CONDITIONS), options.seeds, *threads)
         print("| gradient |", " | ".join(CONDITIONS), "| bytes |")
         print("|---|" + "--:|" * (len(CONDITIONS) + 1))
         for call in calls:

@@ -80,8 +80,9 @@ class RoundByRound(harness.ShoalTest):
     def test_each_action_fills_the_wait_in_its_own_way(self) -> None:
         # Device 1 hears at 21 that its source has stopped. The other source's next stamp that it can believe is late.
         scenario = row(8, 40, source(0, 0), source(0, 7), source(20, 0, False))
-        for action, guesses in (("hold", [1, 1]), ("creep", [1.75, 2.5]), ("climb", [2.5, 4]), ("run", [4, 7]),
-                                ("leap", [7, 13]), ("switch", [6, 6])):
+        two_guesses: dict[str, list[float]] = {"hold": [1, 1], "creep": [1.75, 2.5], "climb": [2.5, 4], "run": [4, 7],
+                                               "leap": [7, 13], "switch": [6, 6]}
+        for action, guesses in two_guesses.items():
             with self.subTest(action):
                 history = self.history(scenario, action, 1)
                 self.assertEqual(history[20:23], [1, *guesses])
