@@ -106,7 +106,7 @@ class Run final : public Command {
     options.add("--format", "FORMAT", "table (the default), csv, json or none",
                 choiceInto(format_, {"table", "csv", "json", "none"}));
     options.add("--report", "FILE", "Write a page that replays the run (.html), or a picture of its end (.svg)",
-                into(report_));
+                reportInto(report_, {".html", ".svg"}));
     options.flag("--stats", "Tell the speed, the size of messages and the peak memory", stats_);
     options.add("--threads", "N", "Use up to N threads (default: one for each core); the results are the same",
                 wholeInto(threads_, 0, 1024));
@@ -117,6 +117,12 @@ class Run final : public Command {
     if (!report_.empty()) io::checkWritable(report_);
     const lang::Source source = lang::readSource(program_);
     const sim::Model model = scenario_.compile(source);
+    if (format_ == "table" && model.program()->resultType == Type::unit() && model.program()->outputs.empty()) {
+      tell(Diagnostic{.severity = Diagnostic::Severity::Warning,
+                      .message = "the program has no result and no output",
+                      .location = {.file = program_},
+                      .hint = "end it with an expression, such as the name of a val or a call of a def"});
+    }
     const std::vector<Binding> bindings = loadBindings(*model.program(), bindings_);
     const std::vector<double> times = timesToStop(model.scenario());
     sim::Simulation simulation(model, {.threads = static_cast<unsigned>(threads_.value_or(0))});

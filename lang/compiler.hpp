@@ -21,6 +21,8 @@ struct Options {
   std::map<std::string, ParamValue> params;
   /// The sensors that the scenario or host declares. `sense("name", default)` needs no entry.
   std::map<std::string, Type> sensors;
+  /// More sensors, by their names in lower case, which `sense` finds in any case: a table's columns.
+  std::map<std::string, Type> columns;
   /// Makes each of `sensors` a bare name too, as in a scenario's `where` and metrics.
   bool bareSensors = false;
   /// What `oracle` and `nbrOracle` can read. Only the trained hole needs its own to be here.

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "sim/engine/plan.hpp"
+#include "vm/io/formats.hpp"
 
 namespace shoal::sim {
 namespace {
@@ -69,6 +70,14 @@ void checkDuration(const Scenario& scenario, double time) {
 
 lang::Options compileOptions(const Scenario& scenario) {
   lang::Options options{.sensors = scenario.sensorTypes, .oracles = scenario.sensorTypes};
+  if (const DeviceTable* table = tableOf(scenario.network)) {
+    for (const SensorColumn& column : table->columns) options.columns.emplace(io::lowerCase(column.name), column.type);
+    // Under another spelling, a sensor would miss the values that the scenario itself gives it.
+    for (const NamedValue& sensor : scenario.sensors) options.columns.erase(io::lowerCase(sensor.name));
+    for (const Event& event : scenario.events) {
+      for (const NamedValue& sensor : event.set) options.columns.erase(io::lowerCase(sensor.name));
+    }
+  }
   for (const NamedValue& param : scenario.params) options.params[param.name] = {param.value, param.location};
   for (const Oracle& oracle : scenario.oracles) options.oracles[oracle.name] = Type::num();
   for (const Metric& metric : scenario.metrics) options.oracles.emplace(metric.name, Type::num());

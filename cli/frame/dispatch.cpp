@@ -75,7 +75,14 @@ void refuseUnknownWords(const CLI::App& app) {
   if (word.starts_with('-') || !commands.empty()) {
     message = fmt::format("unknown {} `{}`", word.starts_with('-') ? "option" : "command", word);
   }
-  if (const auto nearest = nearestWord(word, known)) message += fmt::format("; did you mean `{}`?", *nearest);
+  std::optional<std::string> meant = nearestWord(word, known);
+  if (app.get_parent() == nullptr && word.ends_with(".agg")) meant = "shoal run " + word;
+  if (word == "help") meant = "--help";
+  if (std::ranges::count(known, "--scenario") > 0) {
+    if (word.ends_with(".toml")) meant = "-s " + word;
+    if (word == "--duration") meant = "--set duration=SECONDS";
+  }
+  if (meant) message += fmt::format("; did you mean `{}`?", *meant);
   throw UsageError(message);
 }
 

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "cli/frame/columns.hpp"
+#include "cli/frame/inputs.hpp"
 #include "vm/io/files.hpp"
 
 namespace shoal::cli {
@@ -17,7 +18,7 @@ void ExperimentOptions::declare(Options& options) {
       .repeatable();
   options.add("--format", "FORMAT", "table (the default), csv, json or none",
               choiceInto(format, {"table", "csv", "json", "none"}));
-  options.add("--report", "FILE.html", "Write a page of the results", into(report));
+  options.add("--report", "FILE.html", "Write a page of the results", reportInto(report, {".html"}));
   options.add("--threads", "N", "Use up to N threads (default: all cores); the results are the same",
               wholeInto(threadLimit, 0, 1024));
 }

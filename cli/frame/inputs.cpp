@@ -41,6 +41,16 @@ void warnOfMisspeltSensors(const sim::Scenario& scenario, const vm::Program& pro
   }
 }
 
+void warnOfStaleMessages(const sim::Scenario& scenario) {
+  if (scenario.network.delay <= scenario.rounds.retain) return;
+  tell(Diagnostic{
+      .severity = Diagnostic::Severity::Warning,
+      .message = fmt::format("no message will be seen: each takes {} s, and is dropped {} s after it is sent",
+                             scenario.network.delay, scenario.rounds.retain),
+      .location = scenario.network.location,
+      .hint = "raise `retain` under [rounds]"});
+}
+
 std::shared_ptr<vm::Decider> loadDecider(const vm::Program& program, const vm::Hole& hole, const std::string& choice) {
   if (const auto action = std::ranges::find(hole.actions, choice); action != hole.actions.end()) {
     return std::make_shared<vm::FixedAction>(static_cast<std::uint32_t>(action - hole.actions.begin()));
@@ -73,11 +83,16 @@ sim::Scenario ScenarioOptions::load() const {
 
 sim::Model ScenarioOptions::compile(lang::Source program) const {
   sim::Scenario scenario = load();
+  const bool isScenario = program.name.ends_with(".toml");
   lang::Compiled compiled;
   try {
     compiled = lang::compile(std::move(program), sim::compileOptions(scenario));
   } catch (const Error& error) {
     Diagnostic fault = error.diagnostic();
+    suggestSensor(fault, scenario.sensorTypes);
+    if (isScenario) {
+      fault.hint = "this is read as the program; a scenario follows it, as in `PROGRAM.agg -s SCENARIO.toml`";
+    }
     if (file.empty() && fault.message.starts_with("there is no sensor")) {
       fault.notes.push_back({.message = "the default scenario has only `source` and `target`: give your own with "
                                         "`-s FILE`, or add a sensor with `--set sensors.NAME=VALUE`"});
@@ -87,7 +102,30 @@ sim::Model ScenarioOptions::compile(lang::Source program) const {
   for (const Diagnostic& warning : compiled.warnings) tell(warning);
   sim::Model model(std::move(scenario), compiled.program);
   warnOfMisspeltSensors(model.scenario(), *compiled.program);
+  warnOfStaleMessages(model.scenario());
   return model;
+}
+
+bool isUnknownName(const Diagnostic& fault, std::string_view name) {
+  return fault.message == fmt::format("unknown name `{}`", name);
+}
+
+void suggestSensor(Diagnostic& fault, const std::map<std::string, Type>& sensors) {
+  for (const auto& [name, type] : sensors) {
+    if (isUnknownName(fault, name) && fault.notes.empty())
+      fault.hint = fmt::format("a sensor is read with `sense(\"{}\")`", name);
+  }
+}
+
+Options::Reader reportInto(std::string& target, std::vector<std::string> extensions) {
+  return [&target, extensions = std::move(extensions)](const std::string& text) {
+    // So that a slip cannot overwrite a program or a table.
+    const std::string extension = std::filesystem::path(text).extension().string();
+    if (text.empty() || (!extension.empty() && std::ranges::count(extensions, extension) == 0)) {
+      throw UsageError(fmt::format("expected a name that ends in {}, found `{}`", fmt::join(extensions, " or "), text));
+    }
+    target = text;
+  };
 }
 
 void declareBindings(Options& options, std::vector<std::string>& assignments) {

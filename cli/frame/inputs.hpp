@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -25,6 +26,13 @@ struct ScenarioOptions {
   /// Loads the scenario, compiles the program for it, and tells the warnings.
   sim::Model compile(lang::Source program) const;
 };
+
+bool isUnknownName(const Diagnostic& fault, std::string_view name);
+/// Gives the fix, if the fault is an unknown name that one of these sensors has.
+void suggestSensor(Diagnostic& fault, const std::map<std::string, Type>& sensors);
+
+/// For `--report`. A name with no extension, such as /dev/stdout, passes too.
+Options::Reader reportInto(std::string& target, std::vector<std::string> extensions);
 
 struct Binding {
   std::size_t hole = 0;  ///< In `Program::holes`.

@@ -20,9 +20,13 @@ using NameKind = ast::Name::Kind;
 /// For names that other languages have.
 std::string_view foreignNameHint(std::string_view name) {
   constexpr auto hints = std::to_array<std::pair<std::string_view, std::string_view>>({
-      {"_", "`_` can only stand in a pattern, for a value that is not needed"},
+      {"_", "`_` can only stand in a pattern; a lambda names its parameters, as in `(a, b) => a + b`"},
       {"inf", "did you mean `infinity`?"},
       {"null", "there is no null: use a value that stands for none, such as `infinity`, -1 or `[]`"},
+      {"None", "there is no null: use a value that stands for none, such as `infinity`, -1 or `[]`"},
+      {"NaN", "NaN has no literal: `0 / 0` gives it, and `isNaN(x)` tests for it"},
+      {"id", "the device's id is `mid()`"},
+      {"sum", "add up a field with `sumHood(f)`, and a list with `fold(l, 0, (a, b) => a + b)`"},
       {"for", "there are no loops: use `map`, `filter`, `fold` or recursion"},
       {"while", "there are no loops: use `map`, `filter`, `fold` or recursion"},
       {"return", "there is no `return`: a block has the value of its last expression"},
@@ -34,6 +38,14 @@ std::string_view foreignNameHint(std::string_view name) {
   });
   const auto* found = std::ranges::find(hints, name, [](const auto& hint) { return hint.first; });
   return found == hints.end() ? "" : found->second;
+}
+
+bool takesLambdaLast(const ast::Expr& callee) {
+  using enum Builtin;
+  const auto* name = std::get_if<ast::Name>(&callee.node);
+  constexpr std::array takers{Rep, Share, Exchange, Spawn, Map, Filter};
+  return name != nullptr && name->kind == NameKind::Builtin &&
+         std::ranges::count(takers, static_cast<Builtin>(name->index)) > 0;
 }
 
 class Resolver {
@@ -129,7 +141,13 @@ class Resolver {
     } else {
       visit(*call.callee);
     }
-    for (const ast::Argument& argument : call.arguments) visit(*argument.value);
+    for (const ast::Argument& argument : call.arguments) {
+      const bool lacksParameter = &argument == &call.arguments.back() && takesLambdaLast(*call.callee) &&
+                                  std::holds_alternative<ast::Block>(argument.value->node);
+      const bool outer = std::exchange(lacksParameter_, lacksParameter_ || lacksParameter);
+      visit(*argument.value);
+      lacksParameter_ = outer;
+    }
   }
 
   void visit(ast::Name& name, Span span) {
@@ -247,6 +265,8 @@ class Resolver {
                              .location = sources_.locate(later->span)});
       error.hint = inItself ? "for the previous round's value use `rep`; for a recursive function use `def`"
                             : "a val is seen only below itself, so move it up";
+    } else if (lacksParameter_) {
+      error.hint = fmt::format("a block names its parameter, as in `{{ {} => … }}`", name);
     } else if (auto note = outer_.whyHidden(name)) {
       error.notes.push_back(*std::move(note));
     } else if (const std::string_view hint = foreignNameHint(name); !hint.empty()) {
@@ -267,6 +287,7 @@ class Resolver {
   ast::Function& file_;
   ast::Function* function_;
   const Statement* current_ = nullptr;  ///< The top-level statement that is being resolved.
+  bool lacksParameter_ = false;         ///< Inside a plain block that stands where a lambda must.
   std::vector<const ast::Block*> blocks_;
   std::vector<Binding> bindings_;
   /// For each name, its places in `bindings_`; the last hides the others.

@@ -4,8 +4,18 @@
 #include <fmt/core.h>
 
 #include "lang/specialise/specialiser.hpp"
+#include "vm/io/formats.hpp"
 
 namespace shoal::lang {
+namespace {
+
+const Type* declaredType(const Options& options, const std::string& sensor) {
+  if (const auto exact = options.sensors.find(sensor); exact != options.sensors.end()) return &exact->second;
+  const auto column = options.columns.find(io::lowerCase(sensor));
+  return column == options.columns.end() ? nullptr : &column->second;
+}
+
+}  // namespace
 
 Term Specialiser::callBuiltin(Builtin builtin, const Arguments& arguments) {
   using enum Builtin;
@@ -91,8 +101,8 @@ std::size_t Specialiser::addPort(std::vector<vm::Port>& ports, std::uint32_t& wi
 }
 
 Term Specialiser::sense(const std::string& name, const Argument* fallback, Span span) {
-  const auto declared = options_.sensors.find(name);
-  if (declared == options_.sensors.end() && fallback == nullptr) {
+  const Type* declared = declaredType(options_, name);
+  if (declared == nullptr && fallback == nullptr) {
     if (hole_ != nullptr && hole_->inReward && !hole_->trained) return {};
     b_.fail(span, fmt::format("there is no sensor named \"{}\"", name), {},
             suggestPort(name, options_.sensors,
@@ -103,11 +113,10 @@ Term Specialiser::sense(const std::string& name, const Argument* fallback, Span 
   if (fallback != nullptr) expectData(*fallback, "be sensed");
   vm::Program& program = result_.program;
   // TOML has only arrays, so a default that is a tuple says what a scenario's list stands for.
-  const bool typedByDefault =
-      declared == options_.sensors.end() || (fallback != nullptr && declared->second.kind() == Type::Kind::List &&
-                                             fallback->value.type().kind() == Type::Kind::Tuple);
+  const bool typedByDefault = declared == nullptr || (fallback != nullptr && declared->kind() == Type::Kind::List &&
+                                                      fallback->value.type().kind() == Type::Kind::Tuple);
   const std::size_t index =
-      addPort(program.sensors, program.sensorWidth, name, typedByDefault ? fallback->value.type() : declared->second);
+      addPort(program.sensors, program.sensorWidth, name, typedByDefault ? fallback->value.type() : *declared);
   vm::Port& port = program.sensors[index];
   std::uint32_t slot = port.slot;
   if (fallback == nullptr) {

@@ -16,6 +16,26 @@ std::optional<Builtin> delayingBuiltin(const ast::Expr& callee) {
   return builtin;
 }
 
+/// As in `rep(0)(f)`, which other languages of this family allow.
+bool isCurried(const ast::Call& call) {
+  using enum Builtin;
+  const auto* inner = std::get_if<ast::Call>(&call.callee->node);
+  const auto* name = inner == nullptr ? nullptr : std::get_if<ast::Name>(&inner->callee->node);
+  if (name == nullptr || name->kind != ast::Name::Kind::Builtin || inner->arguments.size() != 1) return false;
+  // `mux(t)(x)` may be right, since one tuple can supply all the arguments, and `mux` can give a function.
+  const auto builtin = static_cast<Builtin>(name->index);
+  return builtin == Rep || builtin == Share || builtin == Branch || builtin == Foldhood || builtin == FoldhoodPlus;
+}
+
+bool hasNever(const Arguments& arguments) { return std::ranges::any_of(arguments, &Term::isNever, &Argument::value); }
+
+bool isParameter(const Argument& value) {
+  const auto* name = value.expr == nullptr ? nullptr : std::get_if<ast::Name>(&value.expr->node);
+  return name != nullptr && name->kind == ast::Name::Kind::Variable &&
+         std::ranges::any_of(name->function->parameters,
+                             [&](const ast::Parameter& parameter) { return parameter.pattern.name == name->text; });
+}
+
 std::string plural(std::size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
@@ -23,6 +43,10 @@ std::string plural(std::size_t count, std::string_view noun) {
 }  // namespace
 
 Term Specialiser::eval(const ast::Call& call, Span span) {
+  if (isCurried(call)) {
+    b_.fail(span, "all arguments stand in one pair of brackets, or in blocks after it", {},
+            "write it as in `rep(0) { x => x + 1 }` or `foldhood(0, (a, b) => a + b) { e }`");
+  }
   const std::optional<Builtin> delaying = delayingBuiltin(*call.callee);
   const Argument function = delaying ? Argument() : argument(*call.callee);
   Arguments arguments;
@@ -42,12 +66,16 @@ Term Specialiser::call(const Argument& function, const Arguments& arguments) {
     const bool isCallee = function.span.begin == b_.span.begin;
     const bool hasBlock = !arguments.empty() && arguments.back().span.end == b_.span.end;
     std::string hint = isCallee ? "" : "name its parameters, as in `{ x => … }`";
-    if (isCallee && hasBlock)
+    if (isCallee && isParameter(function)) {
+      hint = fmt::format("give `{}` a function: a name with no brackets after it, such as `nbrRange`, or a lambda",
+                         std::get<ast::Name>(function.expr->node).text);
+    } else if (isCallee && hasBlock) {
       hint = "a block after a value is an argument, even on the next line: end the statement with `;` if it is not";
+    }
     b_.fail(function.span, isCallee ? "only a function can be called" : "this must be a function",
             "expected function, found " + function.value.toString(), std::move(hint));
   }
-  if (std::ranges::any_of(arguments, &Term::isNever, &Argument::value)) return {};
+  if (!onlyChecking_ && hasNever(arguments)) return {};
   return callOption(function.value.callable(), 0, arguments);
 }
 
@@ -63,9 +91,10 @@ Term Specialiser::callOption(const Callable& callable, std::size_t first, const 
 
 Term Specialiser::callOne(const Callee& callee, const Arguments& arguments) {
   if (callee.kind == Callee::Kind::Closure) return callClosure(callee, arguments);
-  if (callee.kind == Callee::Kind::Host) return callHost(callee.index, arguments);
+  if (callee.kind == Callee::Kind::Host) return hasNever(arguments) ? Term() : callHost(callee.index, arguments);
   const auto builtin = static_cast<Builtin>(callee.index);
-  return callBuiltin(builtin, matchBuiltin(builtin, arguments));
+  const Arguments matched = matchBuiltin(builtin, arguments);
+  return hasNever(matched) ? unreachedBuiltin(builtin, matched) : callBuiltin(builtin, matched);
 }
 
 /// The argument for each parameter. An empty `function` is a lambda.
@@ -87,9 +116,11 @@ std::vector<std::optional<Argument>> Specialiser::match(std::string_view functio
   const auto required = static_cast<std::size_t>(std::ranges::count(parameters, false, &Parameter::optional));
   std::vector<std::optional<Argument>> matched(parameters.size());
   if (required > 1 && arguments.size() == 1 && arguments[0].name.empty() &&
-      arguments[0].value.components().size() == required) {
-    Arguments components;
-    for (const Term& component : arguments[0].value.components()) components.push_back({component, arguments[0].span});
+      (arguments[0].value.isNever() || arguments[0].value.components().size() == required)) {
+    Arguments components(required, {{}, arguments[0].span});
+    for (std::size_t i = 0; i < arguments[0].value.components().size(); ++i) {
+      components[i].value = arguments[0].value.components()[i];
+    }
     return match(function, parameters, components);
   }
   std::size_t position = 0;
@@ -131,6 +162,12 @@ Arguments Specialiser::matchBuiltin(Builtin builtin, const Arguments& arguments)
     const std::size_t end = std::min(rest.find(", "), rest.size());
     parameters.push_back({rest.substr(0, end), builtin == Builtin::Sense && !parameters.empty()});
     rest.remove_prefix(std::min(end + 2, rest.size()));
+  }
+  if ((builtin == Builtin::Min || builtin == Builtin::Max) && arguments.size() == 1 &&
+      arguments[0].value.kind() == Term::Kind::Leaf && arguments[0].value.hasField()) {
+    b_.fail(b_.span, fmt::format("`{}` needs 2 arguments, but was given 1", info(builtin).name), {},
+            fmt::format("to reduce a field, use {0}Hood(…), or {0}HoodPlus(…) to leave the own entry out",
+                        info(builtin).name));
   }
   Arguments ordered;
   for (std::optional<Argument>& given : match(info(builtin).name, parameters, arguments)) {

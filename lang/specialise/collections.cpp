@@ -75,6 +75,7 @@ void Specialiser::expectCollection(const Argument& value, std::string_view what)
   if (value.value.is(Kind::List) || value.value.is(Kind::Map)) return;
   std::string hint;
   if (value.value.kind() == Term::Kind::Tuple) hint = "a tuple's components are ._1, ._2 and so on";
+  if (value.value.kind() == Term::Kind::Function) hint = "the collection comes first, and the function last";
   if (value.value.kind() == Term::Kind::Leaf && value.value.hasField())
     hint = "a field is not a collection: use foldhood, or toMap(…)";
   b_.fail(value.span, fmt::format("{} needs a list or a map", what),
@@ -164,8 +165,7 @@ Term Specialiser::collectionBuiltin(Builtin builtin, const Arguments& arguments)
     case Keys: return {Type::list(type.parts()[0]), b_.each(Primitive::Keys, type, operands)};
     case Values: return {Type::list(type.parts()[1]), b_.each(Primitive::Values, type, operands)};
     case Sort:
-    case Distinct:
-      return collection(type, builtin == Sort ? Primitive::Sort : Primitive::Distinct, operands);
+    case Distinct: return collection(type, builtin == Sort ? Primitive::Sort : Primitive::Distinct, operands);
     default:
       expect(arguments[1], Kind::Num, "the count of " + name);
       return collection(type, builtin == Take ? Primitive::Take : Primitive::Drop, operands);

@@ -134,6 +134,7 @@ void Specialiser::reward(const Statement& statement, const Term& chosen, Ref ste
   const std::uint32_t outputWidth = outputWidth_;
   const std::uint32_t recordWidth = b_.record.width;
   hole_->inReward = true;
+  const bool wasChecking = std::exchange(onlyChecking_, onlyChecking_ || !hole_->trained);
   Fragment body = b_.build([&] {
     const Argument function = argument(*statement.value);
     b_.span = function.span;
@@ -144,6 +145,7 @@ void Specialiser::reward(const Statement& statement, const Term& chosen, Ref ste
     return Term();
   });
   hole_->inReward = false;
+  onlyChecking_ = wasChecking;
   if (body.effects.aligns != noSite) {
     b_.fail(b_.innermost(body.effects.aligns, statement.span), "a reward cannot send, open a scope or call a hole", {},
             "training must exchange the same messages as deployment: compute this in a `val` above, and use `mux` for "

@@ -32,7 +32,11 @@ Term Specialiser::inKeyedScope(const Term& key, std::uint32_t layout, Fragment s
 
 Term Specialiser::alignedOn(const ast::Expr& key, const ast::Expr& body) {
   const Argument value = argument(key);
-  if (value.value.isNever()) return {};
+  if (value.value.isNever()) {
+    markAggregate(true);
+    checkUnreached([&] { return eval(body); });
+    return {};
+  }
   expectData(value, "be a key");
   expectLocal(value, "the key of `alignedOn`");
   Fragment scope = b_.build([&] { return eval(body); }, value.value.type().width());
@@ -64,7 +68,10 @@ Term Specialiser::spawn(const Arguments& arguments) {
   markAggregate(true);
   const Type keyType = listed.value.type().parts()[0];
   Type type = Type::map({}, {});
-  if (keyType.kind() == Type::Kind::Never) return {type, {b_.num(0)}};
+  if (keyType.kind() == Type::Kind::Never) {
+    checkUnreached([&] { return process(arguments[1], {{}, listed.span}); });
+    return {type, {b_.num(0)}};
+  }
 
   const Term keys(listed.value.type(), {b_.unit.fresh(false)});
   Fragment counting = b_.build([&] { return Term::num(sizeOf(keys)); });

@@ -40,7 +40,14 @@ Term Specialiser::repeat(Ref count, const Argument& init, const Step& step) {
 /// A field of collections is walked for as long as its longest entry lasts.
 Term Specialiser::traverse(const Argument& collection, const Argument& init, const Visit& visit, const Gather& gather) {
   const Type& type = collection.value.type();
-  if (type.parts()[0].kind() == Kind::Never) return init.value;
+  if (type.parts()[0].kind() == Kind::Never) {
+    checkUnreached([&] {
+      const Term visited = visit(init.value, {});
+      const Term gathered = gather(init.value, {}, visited);
+      return commonShape(init.value, gathered, {"the first value of a fold and the values of its `op`", init.span});
+    });
+    return init.value;
+  }
   const Type keyType = type.kind() == Kind::Map ? type.parts()[0] : Type::num();
   const Leaf size = sizeOf(collection.value);
   const Ref count =
@@ -118,6 +125,9 @@ Term Specialiser::filter(const Arguments& arguments) {
 
 Term Specialiser::fold(const Arguments& arguments) {
   expectCollection(arguments[0], "`fold`");
+  if (arguments[1].value.kind() == Term::Kind::Function) {
+    b_.fail(arguments[1].span, "a function cannot be folded", "found function", "it is fold(collection, init, op)");
+  }
   expectData(arguments[1], "be folded");
   return traverse(
       arguments[0], {arguments[1].value, resultSpan(arguments[2])},

@@ -83,7 +83,9 @@ Term Specialiser::constantVariable(const ast::Function& file, const ast::Name& n
 void Specialiser::defineConstant(const ast::Function& file, const ast::Statement& definer) {
   Environment* environment = std::exchange(environment_, files_[&file]);
   const std::vector<Activation*> calls = std::exchange(calls_, {});
+  const bool wasChecking = std::exchange(onlyChecking_, false);
   Fragment fragment = b_.build([&] { return execute(definer, false); });
+  onlyChecking_ = wasChecking;
   std::ranges::move(fragment.region.nodes, std::back_inserter(prologue_.nodes));
   calls_ = calls;
   environment_ = environment;

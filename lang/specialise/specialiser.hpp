@@ -137,6 +137,10 @@ class Specialiser {
   /// The place to blame for what a function gives: its last expression, if it is written here.
   static Span resultSpan(const Argument& function);
 
+  // unreached.cpp
+  void checkUnreached(const Thunk& body);
+  Term unreachedBuiltin(Builtin builtin, const Arguments& arguments);
+
   // recursion.cpp
   Term enter(Activation activation, const std::vector<Term>& values, Environment* environment);
   Activation* findRecursion(const Callee& callee, const std::vector<Term>& values);
@@ -250,6 +254,7 @@ class Specialiser {
   Environment* environment_ = nullptr;
   std::vector<Activation*> calls_;
   std::size_t nesting_ = 0;
+  bool onlyChecking_ = false;  ///< The code will be dropped, so a function is entered even if an argument is `Never`.
   std::vector<std::shared_ptr<const HostFunction>> hosts_;
   std::map<const ast::Function*, std::uint32_t> holeIndexes_;
   OpenHole* hole_ = nullptr;

@@ -177,10 +177,8 @@ void TreeBuilder::wrapComponent() {
   const char* end = text.data() + text.size();
   std::uint32_t number = 0;
   if (!text.starts_with('_') || std::from_chars(text.data() + 1, end, number).ptr != end || number == 0) {
-    const bool method = isName(tokens_.kind(next_)) && tokens_.kind(next_ + 1) == Token::OpenParen;
     throw Error("only a component, such as `_1`, can follow a dot", tokens_.locate(next_),
-                method ? fmt::format("there are no methods: write `{}(x)`", text)
-                       : "a tuple's components are `t._1`, `t._2` and so on; a list's elements start at `l[0]`");
+                hintAfterDot(tokens_, next_));
   }
   wrap(&Component::tuple).number = number;
 }

@@ -49,6 +49,7 @@ constexpr auto leadingWordAdvice = std::to_array<Advice>({
     {"return", "there is no `return`: a block has the value of its last expression"},
     {"not", "`not` is written `!`"},
     {"then", "there is no `then`: write `if (c) a else b`"},
+    {"case", "a lambda is written `x => e`, with no `case`"},
     {"for while", "there are no loops: use `map`, `filter`, `fold` or recursion"},
     {"observe action when reward", "this line can stand only directly in a `hole`"},
 });
@@ -118,6 +119,10 @@ class Mishap {
     if (previous_ == If) return "the condition stands in brackets: `if (c) a else b`";
     if (expected_ == "`{`") return "a hole's body is a block, with a line for each action";
     if (previous_ == Import) return "write the path in quotes: `import \"file.agg\"`";
+    if (std::string advice = holeHint(); !advice.empty()) return advice;
+    if (at_ >= 3 && tokens_.text(at_) == "in" && tokens_.text(at_ - 3) == "for") {
+      return std::string(adviceOn("for", leadingWordAdvice));
+    }
     if (isName(previous_)) {
       if (const auto advice = adviceOn(tokens_.text(at_ - 1), leadingWordAdvice); !advice.empty()) {
         return std::string(advice);
@@ -127,6 +132,17 @@ class Mishap {
       return fmt::format("the line above ended the statement; move `{}` to the end of that line", tokens_.text(at_));
     }
     return isName(found_) ? std::string(adviceOn(tokens_.text(at_), wordAdvice)) : symbolHint();
+  }
+
+  std::string holeHint() const {
+    if (expected_.ends_with("`reward`"))
+      return "a hole's result is the action that it takes; name any other value with `val`";
+    if (found_ == Assign && previous_ == Reward) return "write `reward result => …`";
+    if (found_ == Assign && previous_ == When) return "write `when condition`, with no `=`";
+    if (expected_ == "`=`" && isAny(tokens_.kind(at_ - 2), {Observe, Action})) {
+      return fmt::format("give it a name: `{} name = …`", tokens_.text(at_ - 2));
+    }
+    return {};
   }
 
   std::string symbolHint() const {
@@ -142,12 +158,16 @@ class Mishap {
       case Colon: return "types are never written, and a map is written `[key: value]`";
       case Comma: return "a tuple, like the parameters of a lambda, needs its own brackets: `(a, b)`";
       case Dot: return tokens_.kind(at_ + 1) == Number ? "a number starts with a digit, as in `0.5`" : "";
-      case Else: return "`else` must follow the first arm of an `if`, with no `;` between them";
+      case Else:
+        return "`else` must follow the first arm of an `if`, with no `;` between them; `mux` takes `{ a } { b }`";
       case Semicolon: return "several statements need a block: `{ a; b }`";
       case Val:
       case Def: return previous_ == Arrow ? "a lambda with statements is written `{ x => statements }`" : "";
       case OpenBrace:
-        return expected_ == "`(`" ? "" : "a `{` carries on the line above it; to start a block, end that line with `;`";
+        if (expected_ == "`(`") return "write its parameters in brackets, if only `()`";
+        return previous_ == CloseBrace ? "an `if` has `else` between its arms; to start a new block, put `;` before it"
+                                       : "a `{` carries on the line above it; to start a block, end that line with `;`";
+      case Plus: return previous_ == Plus ? "values never change: write `x + 1`, and keep state with `rep`" : "";
       default: return "";
     }
   }
@@ -176,6 +196,18 @@ Error strayCharacter(std::string_view character, Location location) {
                             : fmt::format(" (U+{:04X})", std::uint32_t{utf8::unchecked::peek_next(character.begin())});
   return Error(fmt::format("unexpected character `{}`{}", character, code), std::move(location),
                std::string(adviceOn(character, characterAdvice)));
+}
+
+std::string hintAfterDot(const Tokens& tokens, std::size_t at) {
+  const std::string_view text = tokens.text(at);
+  if (tokens.kind(at) == Token::Dot) return "the nums from `a` to below `b` are `range(a, b)`";
+  if (tokens.kind(at - 2) == Token::Number) return "a number has digits after its point, as in `1.0`";
+  if (text == "size" || text == "length") return "there are no methods: write `size(x)`";
+  if (text == "x" || text == "y") return "a vector is a tuple: write `v._1` and `v._2`, or `val (x, y) = v`";
+  if (isName(tokens.kind(at)) && tokens.kind(at + 1) == Token::OpenParen) {
+    return fmt::format("there are no methods: write `{}(x)`", text);
+  }
+  return "a tuple's components are `t._1`, `t._2` and so on; a list's elements start at `l[0]`";
 }
 
 void rejectToken(const Tokens& tokens, std::size_t at, std::string_view expected) {

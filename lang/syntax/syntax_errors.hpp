@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <string>
 #include <string_view>
 
 #include "lang/syntax/tokens.hpp"
@@ -13,5 +14,8 @@ Error strayCharacter(std::string_view character, Location location);
 
 /// Throws the error for the token `at`, which is not what was `expected`.
 [[noreturn]] void rejectToken(const Tokens& tokens, std::size_t at, std::string_view expected);
+
+/// For a token that follows a dot, and is not a component.
+std::string hintAfterDot(const Tokens& tokens, std::size_t at);
 
 }  // namespace shoal::lang

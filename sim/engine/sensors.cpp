@@ -6,6 +6,7 @@
 
 #include "sim/network/layout.hpp"
 #include "vm/convert.hpp"
+#include "vm/io/formats.hpp"
 
 namespace shoal::sim {
 namespace {
@@ -71,7 +72,12 @@ void Sensors::set(std::span<const NamedValue> values, std::span<const std::uint3
 
 SensorReader::SensorReader(const Sensors& sensors, const vm::Port& port, vm::Heap& heap)
     : port_(&port), heap_(&heap), encoded_(1 + port.type.width()) {
-  if (const auto found = sensors.columns_.find(port.name); found != sensors.columns_.end()) column_ = &found->second;
+  if (const auto found = sensors.columns_.find(port.name); found != sensors.columns_.end()) {
+    column_ = &found->second;
+  } else if (const auto other = sensors.columns_.find(io::lowerCase(port.name));
+             other != sensors.columns_.end() && other->second.fromFile != nullptr) {
+    column_ = &other->second;  // A program that came later may spell a column in its own way.
+  }
   if (column_ != nullptr && column_->fromFile != nullptr && column_->fromFile->fault) {
     throw Error(*column_->fromFile->fault);
   }

@@ -19,6 +19,24 @@ void refuse(const Setting& table, Setting::Words keys, std::string_view reason) 
   }
 }
 
+const Setting::Words networkKeys{"layout", "columns", "rows",    "spacing", "jitter", "devices",   "width", "height",
+                                 "path",   "links",   "decimal", "range",   "ids",    "connected", "loss",  "delay"};
+const Setting::Words roundsKeys{"schedule", "period", "retain"};
+const Setting::Words eventKeys{"at",  "devices", "where", "pick", "keep_connected",
+                               "set", "alive",   "move",  "cut",  "join"};
+
+/// For keys that belong in the table `home`, or at the top if that is empty.
+void refuseMisplaced(const Setting& table, Setting::Words keys, std::string_view home) {
+  for (const std::string_view key : keys) {
+    const Setting* found = table.find(key);
+    if (found == nullptr) continue;
+    throw Error(fmt::format("unknown key `{}`{}", key, table.key().empty() ? "" : " in `" + table.key() + '`'),
+                found->keyLocation(),
+                home.empty() ? "it belongs at the top of the file, above the first [table]"
+                             : fmt::format("did you mean `{0}.{1}`? In a file it stands under [{0}]", home, key));
+  }
+}
+
 NamedValue namedValue(const Setting& entry) { return {entry.key(), entry.value(), entry.keyLocation()}; }
 
 double coordinate(const Setting& setting, Bound bound) {
@@ -48,7 +66,7 @@ ScenarioLimits readLimits(const Setting& table) {
 }
 
 Rounds readRounds(const Setting& table) {
-  table.allow({"schedule", "period", "retain"});
+  table.allow(roundsKeys);
   Rounds rounds;
   rounds.schedule =
       static_cast<Rounds::Schedule>(table.choiceOr("schedule", {"async", "sync", "sequential", "poisson"}));
@@ -81,8 +99,13 @@ class ScenarioReader {
   explicit ScenarioReader(const Setting& root) : root_(root) {}
 
   Scenario read() {
+    refuseMisplaced(root_, networkKeys, "network");
+    refuseMisplaced(root_, roundsKeys, "rounds");
     root_.allow({"seed", "duration", "params", "network", "rounds", "sensors", "events", "mobility", "oracles",
                  "metrics", "limits"});
+    refuseMisplaced(root_.table("network"), roundsKeys, "rounds");
+    refuseMisplaced(root_.table("rounds"), networkKeys, "network");
+    for (const char* table : {"network", "rounds"}) refuseMisplaced(root_.table(table), {"seed", "duration"}, "");
     scenario_.name = root_.location().file;
     scenario_.seed = root_.wholeOr("seed", scenario_.seed);
     scenario_.limits = readLimits(root_.table("limits"));
@@ -93,7 +116,8 @@ class ScenarioReader {
     // The types that the scenario states decide how the cells of a network file are read.
     for (const Setting& sensor : entriesOf("sensors")) scenario_.sensors.push_back(declare(sensor));
     for (const Setting& event : events()) {
-      event.allow({"at", "devices", "where", "pick", "keep_connected", "set", "alive", "move", "cut", "join"});
+      refuseBareSensors(event);
+      event.allow(eventKeys);
       const Setting sensors = event.table("set");
       for (const Setting& sensor : sensors.entries()) declare(sensor);
     }
@@ -120,6 +144,14 @@ class ScenarioReader {
     return events->items();
   }
 
+  void refuseBareSensors(const Setting& event) const {
+    for (const Setting& entry : event.entries()) {
+      if (!scenario_.sensorTypes.contains(entry.key()) || std::ranges::count(eventKeys, entry.key()) > 0) continue;
+      throw Error(fmt::format("unknown key `{}` in `events`", entry.key()), entry.keyLocation(),
+                  fmt::format("to change the sensor, write `set = {{ {} = … }}`", entry.key()));
+    }
+  }
+
   /// Notes the sensor's type, which all its values share.
   NamedValue declare(const Setting& entry) {
     NamedValue sensor = namedValue(entry);
@@ -138,8 +170,7 @@ class ScenarioReader {
   }
 
   void readNetwork(const Setting& table) {
-    table.allow({"layout", "columns", "rows", "spacing", "jitter", "devices", "width", "height", "path", "links",
-                 "decimal", "range", "ids", "connected", "loss", "delay"});
+    table.allow(networkKeys);
     Network& network = scenario_.network;
     network.location = table.location();
     const bool impliedFile = table.find("layout") == nullptr && table.find("path") != nullptr;
@@ -254,7 +285,8 @@ class ScenarioReader {
   }
 
   std::string readSensorName(const Setting& setting, bool mayBeNum) const {
-    const std::string& name = setting.text();
+    const SensorColumn* column = file_ ? file_->findColumn(setting.text()) : nullptr;
+    const std::string& name = column != nullptr ? column->name : setting.text();
     const auto found = scenario_.sensorTypes.find(name);
     if (found == scenario_.sensorTypes.end()) {
       std::vector<std::string> known;

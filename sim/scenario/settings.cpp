@@ -183,7 +183,8 @@ std::string Setting::toString() const {
 }
 
 std::span<const Setting> Setting::items() const {
-  expect(Kind::Array, "an array");
+  const bool isWord = kind_ == Kind::Whole || kind_ == Kind::String;
+  if (kind_ != Kind::Array) mismatch("an array", isWord ? "even a single item stands in square brackets" : "");
   return children_;
 }
 

@@ -31,13 +31,20 @@ class CommandLine(ShoalTest):
                  "run p.agg --every 0", "run p.agg --every nan", "run p.agg --seed=-1", "run p.agg --seed 0x10",
                  "run p.agg --seed 1 --seed 2", "run p.agg --threads 1025", "run p.agg --format xml",
                  "run p.agg --set range", "run p.agg --bind pase=rise", "run p.agg --bind pace=fall",
-                 "run p.agg --bind pace=rise --bind pace=stay"]
+                 "run p.agg --bind pace=rise --bind pace=stay", "p.agg", "help", "run p.agg s.toml",
+                 "run p.agg --duration 5", "run p.agg --report p.agg"]
         text = ""
         for line in lines:
             done = self.shoal(*line.split(), status=2)
             self.assertEqual(done.stdout, "")
             text += f"$ shoal {line}\n{done.stderr}"
         self.assert_snapshot("usage", text)
+
+    def test_says_what_is_missing_from_a_program(self) -> None:
+        self.write("p.agg", "def main() = 1")
+        self.assertIn("warning: the program has no result and no output", self.shoal("run", "p.agg").stderr)
+        self.write("s.toml", "seed = 1")
+        self.assertIn("-s SCENARIO.toml", self.shoal("run", "s.toml", status=1).stderr)
 
     def test_a_missing_file_exits_1(self) -> None:
         self.write("p.agg", HOLE)

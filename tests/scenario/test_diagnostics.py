@@ -54,6 +54,12 @@ SCENARIOS: list[str | bytes] = [
     '[metrics]\nerror = { value = "1", reduce = "median" }',
     '[metrics]\nerror = "abs(reslt)"',
     "[params]\nspeed = 1",
+    "range = 2",
+    "[network]\nperiod = 2",
+    "[network]\nduration = 2",
+    "[rounds]\nschedule = sync",
+    "[sensors]\nsource = False",
+    "[sensors]\nsource = false\n" + EVENT + "source = true",
 ]
 OVERRIDES = ["network.rnage=2", "network.range=far", "network.range=[1,", "sensors.source.a=1", "seed=1\nduration=2",
              "a." * 32 + "a=1"]
@@ -157,6 +163,11 @@ class Diagnostics(ShoalTest):
         self.write("program.agg", '(sense("source"), sense("level", 0))')
         self.write("s.toml", "[sensors]\nsource = false\nlevle = 1\nspare = 1\n" + EVENT + "set = { sourse = true }")
         self.assert_snapshot("warnings", self.shoal("check", "program.agg", "-s", "s.toml").stderr)
+
+    def test_a_delay_past_retention_is_a_warning(self) -> None:
+        self.write("program.agg", "1")
+        self.assertEqual(self.shoal("check", "program.agg", "--set", "network.delay=5").stderr, "")
+        self.assertIn("no message will be seen", self.shoal("check", "program.agg", "--set", "network.delay=6").stderr)
 
 
 if __name__ == "__main__":

@@ -64,9 +64,11 @@ class Tables(ShoalTest):
         found = self.read(table, '[sensors]\nsource = true\nlevel = "none"\n')
         self.assertEqual([row[2:] for row in found.values()], [[True, "007"], [True, "none"], [False, "12"]])
 
-    def test_a_sensor_with_a_default_finds_its_column_in_any_case(self) -> None:
+    def test_a_sensor_finds_its_column_in_any_case(self) -> None:
         self.write("nodes.csv", "id,x,y,ISHOT\n1,0,0,TRUE\n")
         self.assertEqual(results(self.simulate('sense("isHot", false)', BY_RANGE)[0]), {1: True})
+        (sample,) = self.simulate('sense("isHot")', BY_RANGE + '[oracles.hot]\nsum_of = "IsHot"\n[metrics]\nm = "hot"')
+        self.assertEqual((results(sample), sample["metrics"]), ({1: True}, {"m": 1}))
 
     def test_the_largest_id_is_exact(self) -> None:
         self.assertEqual(list(self.read(f"id,x,y,source,level\n{2**53},0,0,true,1\n")), [2**53])
