@@ -16,6 +16,8 @@ std::string_view unindented(std::string_view line) {
   return line.substr(std::min(line.find_first_not_of(" \t"), line.size()));
 }
 
+bool isBlank(std::string_view line) { return unindented(line).empty() || unindented(line).starts_with("//"); }
+
 bool isCommand(std::string_view line) {
   line = unindented(line);
   return line.size() > 1 && line[0] == ':' && std::isalpha(static_cast<unsigned char>(line[1])) != 0;
@@ -24,20 +26,25 @@ bool isCommand(std::string_view line) {
 /// Gathers lines into whole inputs, gives them to the shell, and tells what went wrong.
 class Dialogue {
  public:
-  explicit Dialogue(repl::Shell& shell) : shell_(shell) {}
+  Dialogue(repl::Shell& shell, bool strict) : shell_(shell), strict_(strict) {}
 
   bool awaitsMore() const { return unfinished_.has_value(); }
-  bool hasFailed() const { return hasFailed_; }
+  bool mustStop() const { return strict_ && hasFailed_; }
 
   void feed(std::string line) {
     if (++lines_ == 1 && line.starts_with("\uFEFF")) line.erase(0, 3);
-    if (isCommand(line)) finish();
-    if (!awaitsMore() && continuesLast(line)) {
-      shell_.retract();
-    } else if (!awaitsMore()) {
-      text_.clear();
-      firstLine_ = lines_;
+    if (isBlank(line) && !awaitsMore() && !repl::isInteractive()) {
+      if (!text_.empty()) text_ += line + '\n';
+      return;
     }
+    if (isCommand(line) || (!awaitsMore() && !continuesLast(line))) {
+      finish();
+      if (mustStop()) return;
+      firstLine_ = lines_;
+    } else if (!awaitsMore()) {
+      shell_.retract();
+    }
+    heldBack_.reset();
     text_ += line + '\n';
     unfinished_.reset();
     lastFailed_ = false;
@@ -46,7 +53,9 @@ class Dialogue {
     } catch (const lang::IncompleteInput& error) {
       unfinished_ = error.diagnostic();
     } catch (const Error& error) {
-      fail(error.diagnostic());
+      lastFailed_ = true;
+      heldBack_ = shell_.advise(error.diagnostic());
+      if (repl::isInteractive() || isCommand(text_)) tellHeldBack();
     } catch (const repl::Interrupted&) {
       tell("stopped\n");
     } catch (const std::bad_alloc&) {
@@ -58,6 +67,7 @@ class Dialogue {
 
   /// No more of the present input will come.
   void finish() {
+    tellHeldBack();
     if (unfinished_) fail(*unfinished_);
     giveUp();
   }
@@ -77,6 +87,10 @@ class Dialogue {
            (starts("{") && lastFailed_);
   }
 
+  void tellHeldBack() {
+    if (const auto fault = std::exchange(heldBack_, std::nullopt)) fail(*fault);
+  }
+
   void fail(const Diagnostic& diagnostic) {
     tell(diagnostic);
     hasFailed_ = lastFailed_ = true;
@@ -87,6 +101,8 @@ class Dialogue {
   std::size_t firstLine_ = 1;
   std::size_t lines_ = 0;
   std::optional<Diagnostic> unfinished_;  ///< What is wrong with `text_` if no more comes.
+  std::optional<Diagnostic> heldBack_;    ///< In a pipe, a fault waits for the next line, which may be an `else`.
+  bool strict_;
   bool lastFailed_ = false;
   bool hasFailed_ = false;
 };
@@ -103,8 +119,8 @@ class Repl final : public Command {
     repl::Shell shell(scenario_.load(), program_);
     const auto input = repl::openInput([&](std::string_view line) { return shell.complete(line); });
     if (repl::isInteractive()) print(shell.banner());
-    Dialogue dialogue(shell);
-    while (!shell.hasQuit() && !(strict_ && dialogue.hasFailed())) {
+    Dialogue dialogue(shell, strict_);
+    while (!shell.hasQuit() && !dialogue.mustStop()) {
       try {
         std::optional<std::string> line = input->read(dialogue.awaitsMore() ? "  ...> " : "shoal> ");
         if (!line) break;
@@ -114,7 +130,7 @@ class Repl final : public Command {
       }
     }
     dialogue.finish();
-    return strict_ && dialogue.hasFailed() ? exitFault : 0;
+    return dialogue.mustStop() ? exitFault : 0;
   }
 
  private:

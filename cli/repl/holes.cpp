@@ -86,7 +86,7 @@ void Shell::train(Arguments& arguments) {
   }
 
   const bool isScored = !session_.scenario().metrics.empty();
-  sim::Scenario scenario = session_.scenario();
+  sim::Scenario scenario = session_.changedScenario();
   std::erase_if(scenario.params, [&](const sim::NamedValue& param) {
     return std::ranges::find(program.params, param.name, &vm::Param::name) == program.params.end();
   });

@@ -23,6 +23,34 @@ const vm::Port* findOutput(const vm::Program& program, std::string_view name) {
   return port == program.outputs.end() ? nullptr : &*port;
 }
 
+/// One statement, which gives the entry's packed value the name of its port.
+void addInScope(Assembly& assembly, const Entry& entry, const Findings::Val& val) {
+  assembly.add(fmt::format("val {} = repl__scope(() => {{", portName(entry.id)));
+  assembly.add(entry);
+  assembly.add(packed(val.type, val.pattern) + " })");
+}
+
+/// Whether the function that a val gives can leave a scope, which it cannot if it holds a field made there.
+bool fitsScope(const Script& script, const lang::Options& options, const Entry& entry, const Findings::Val& val) {
+  Assembly assembly;
+  const EntryIds needed = script.neededBy({entry.id});
+  for (const Entry& other : script.entries()) {
+    if (other.id == entry.id) {
+      addInScope(assembly, entry, val);
+    } else if (needed.contains(other.id)) {
+      assembly.add(other);
+    }
+  }
+  lang::Options bridged = script.adapt(options);
+  importBridge(assembly, bridged, "");
+  try {
+    compile(assembly.source(), bridged);
+  } catch (const Error&) {
+    return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 bool Findings::isLocal(const Script& script, const std::string& name) const {
@@ -75,12 +103,10 @@ LiveProgram::LiveProgram(const Script& script, const lang::Options& options) : f
     const bool isAggregate = findings.aggregate.contains(entry.id);
     const bool isData = !holdsFunction(val.type);
     std::string value = val.pattern;
-    if (isAggregate && isData) {
+    if (isAggregate && (isData || fitsScope(script, options, entry, val))) {
       value = portName(entry.id);
       scoped[statement++] = entry.id;
-      assembly.add(fmt::format("val {} = repl__scope(() => {{", value));
-      assembly.add(entry);
-      assembly.add(packed(val.type, val.pattern) + " })");
+      addInScope(assembly, entry, val);
       assembly.add(fmt::format("val {} = {}", hasNames ? val.pattern : "_", unpacked(val.type, value)));
     } else {
       hasLooseState = hasLooseState || isAggregate;

@@ -50,7 +50,7 @@ struct LiveProgram {
   Assembly assembly;
   std::shared_ptr<const vm::Program> program;
   std::map<EntryId, const vm::Place*> scopes;
-  /// A function cannot leave a scope, so a val that gives one and keeps state has none, and cannot be carried over.
+  /// A function that holds a field cannot leave a scope, so a val that gives one has none, and cannot be carried over.
   bool hasLooseState = false;
 };
 

@@ -7,6 +7,8 @@
 #include "cli/frame/columns.hpp"
 #include "cli/repl/bridge.hpp"
 #include "cli/repl/input.hpp"
+#include "sim/network/layout.hpp"
+#include "vm/io/formats.hpp"
 
 namespace shoal::cli::repl {
 namespace {
@@ -48,7 +50,10 @@ void Probe::compile() {
       assembly_.add(fmt::format("val {} = {}", val.pattern, unpacked(val.type, port.name + "()")));
     } else {
       assembly_.add(entry);
-      if (live.findings.aggregate.contains(entry.id)) notRunYet_.insert(notRunYet_.end(), entry.names.begin(), entry.names.end());
+      if (!live.findings.aggregate.contains(entry.id)) continue;
+      // Only a val that gives a function has no port.
+      auto& names = live.portOf(entry.id) == nullptr ? functions_ : notRunYet_;
+      names.insert(names.end(), entry.names.begin(), entry.names.end());
     }
   }
   importBridge(assembly_, options, readers);
@@ -61,10 +66,15 @@ bool Probe::readSensors(std::size_t index) {
   std::vector<vm::Cell>& row = devices_[index].sensors;
   row.resize(program_->sensorWidth);
   const std::map<std::string, Value> sensors = session_->simulation().sensors(index);
+  const sim::DeviceTable* table = sim::tableOf(session_->scenario().network);
   const auto& outputs = session_->live().program->outputs;
   for (const vm::Port& port : program_->sensors) {
     vm::Cell* const cells = row.data() + port.slot;
-    if (const auto sensor = sensors.find(port.name); sensor != sensors.end()) {
+    auto sensor = sensors.find(port.name);
+    if (sensor == sensors.end() && table != nullptr && table->findColumn(port.name) != nullptr) {
+      sensor = sensors.find(io::lowerCase(port.name));
+    }
+    if (sensor != sensors.end()) {
       const auto value = conform(sensor->second, port.type);
       if (value) vm::store(*value, port.type, cells + 1, sensorHeap_);
       cells[0] = vm::Cell::of(value.has_value());
@@ -126,7 +136,8 @@ void Probe::runRound(vm::Machine& machine, std::size_t index, bool hearsNeighbou
       .deltaTime = period,
       .x = device.state.x,
       .y = device.state.y,
-      .randomKey = vm::roundKey(vm::mix(scenario.seed, session_->simulation().statistics().rounds), device.state.id, rounds_),
+      .randomKey =
+          vm::roundKey(vm::mix(scenario.seed, session_->simulation().statistics().rounds), device.state.id, rounds_),
       .sensors = device.sensors.data(),
       .previous = rounds_ == 0 ? nullptr : record(index),
       .neighbours = {count, records.data(), field(0), device.ranges.data(), field(1), field(2), field(3)}};
@@ -191,6 +202,10 @@ std::vector<std::string> Probe::notes() const {
   if (!notRunYet_.empty()) {
     notes.push_back(fmt::format("`{}` {} not run yet, so this is a preview; `:step` runs the network",
                                 fmt::join(notRunYet_, "`, `"), notRunYet_.size() == 1 ? "has" : "have"));
+  }
+  for (const std::string& name : functions_) {
+    notes.push_back(
+        fmt::format("`{}` is a function, so its state starts afresh here; call it in a val to see it live", name));
   }
   const std::size_t changing = rounds_ - settling_.quiet();
   if (rounds_ > 1 && !settling_.isStable()) {

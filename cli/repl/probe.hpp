@@ -63,6 +63,7 @@ class Probe {
   Findings findings_;
   EntryIds held_;
   std::vector<std::string> notRunYet_;
+  std::vector<std::string> functions_;  ///< Vals whose state is inside a function, where it cannot be read.
   Assembly assembly_;
   std::shared_ptr<const vm::Program> program_;
   Witnesses witnesses_;

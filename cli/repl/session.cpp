@@ -38,7 +38,8 @@ std::vector<std::string> Session::adopt(Script script) {
   std::vector<std::string> notes;
   if (live->hasLooseState) {
     simulation_.reload(live->program);
-    if (periods_ > 0) notes.emplace_back("every device restarts, since a val both keeps state and gives a function");
+    if (periods_ > 0)
+      notes.emplace_back("every device restarts, since a val gives a function that holds a field of its own");
   } else {
     simulation_.reload(live->program, live->converterFrom(*live_, script.unchangedSince(script_)));
   }
@@ -58,6 +59,7 @@ std::vector<std::string> Session::adopt(Script script) {
 void Session::restart() {
   live_ = std::make_shared<const LiveProgram>(script_, sim::compileOptions(scenario_));
   simulation_ = start();
+  changes_.clear();
   periods_ = 0;
   witnesses_.clear();
 }
@@ -84,8 +86,17 @@ bool Session::step(bool (*stop)()) {
 void Session::apply(const sim::Event& event) {
   const std::size_t sensors = options().sensors.size();
   simulation_.apply(event);
+  changes_.push_back(event);
   // The running program reads a new sensor only once it is compiled again.
   if (options().sensors.size() != sensors) adopt(script_);
+}
+
+sim::Scenario Session::changedScenario() const {
+  sim::Scenario scenario = scenario_;
+  scenario.sensorTypes = options().sensors;
+  const auto afterStart = std::ranges::upper_bound(scenario.events, 0.0, {}, &sim::Event::at);
+  scenario.events.insert(afterStart, changes_.begin(), changes_.end());
+  return scenario;
 }
 
 void Session::bind(Binding binding) {

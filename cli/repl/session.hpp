@@ -43,6 +43,8 @@ class Session {
   /// Runs to the end of a period; or returns false on the way, once `stop` is true.
   bool step(bool (*stop)());
   void apply(const sim::Event& event);
+  /// The scenario with all that `apply` has done, as events at time 0.
+  sim::Scenario changedScenario() const;
 
   void bind(Binding binding);
   void unbind(const std::string& hole) { bindings_.erase(hole); }
@@ -64,6 +66,7 @@ class Session {
   Script script_;
   std::shared_ptr<const LiveProgram> live_;
   sim::Simulation simulation_;
+  std::vector<sim::Event> changes_;
   std::size_t periods_ = 0;
   std::optional<double> secondsForPeriod_;  ///< As last measured with this script.
   std::map<std::string, Binding> bindings_;

@@ -8,6 +8,7 @@
 
 #include "cli/frame/columns.hpp"
 #include "cli/frame/console.hpp"
+#include "cli/frame/inputs.hpp"
 #include "lang/names/library_names.hpp"
 
 namespace shoal::cli::repl {
@@ -127,6 +128,17 @@ void Shell::change(const std::function<void()>& work) {
 
 void Shell::retract() {
   if (lastInputChanged_ && before_) session_ = *before_;
+}
+
+Diagnostic Shell::advise(Diagnostic fault) const {
+  if (fault.location.file == typedName && fault.location.column == 1) {
+    for (const Command& command : commands()) {
+      if (isUnknownName(fault, command.name.substr(1))) fault.hint = fmt::format("did you mean `{}`?", command.name);
+    }
+    if (isUnknownName(fault, "exit")) fault.hint = "did you mean `:quit`?";
+  }
+  suggestSensor(fault, session_.options().sensors);
+  return fault;
 }
 
 void Shell::note(std::string_view text) { tell(fmt::format("note: {}\n", text)); }

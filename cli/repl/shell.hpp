@@ -26,6 +26,9 @@ class Shell {
   /// Takes back the last input, if it changed the session, so that a longer form of it can be given.
   void retract();
 
+  /// Adds what only the session can know of a fault's likely fix.
+  Diagnostic advise(Diagnostic fault) const;
+
   Completion complete(std::string_view line);
   std::string banner();
   bool hasQuit() const { return hasQuit_; }

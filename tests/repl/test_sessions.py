@@ -162,8 +162,28 @@ class SessionsTest(harness.ShoalTest):
         names = "".join(f"val {name} = counter()\n" for name in "output sense get self toMap alignedOn".split())
         self.assertEqual(self.nums(names + "val f = nbr(get)\n:step 2\n:at 0 maxHood(f) + output"), [4])
 
-    def test_a_function_with_state_says_that_it_restarts_the_network(self) -> None:
+    def test_a_piped_statement_may_be_wrong_until_its_last_line(self) -> None:
+        text = "val a = if (mid() > 3) 1\n\n// Else:\nelse 2\nval b = mux(true)\n  { a }\n  { 5 }\n:at 0 b"
+        self.assertEqual(self.nums(text), [2])
+        self.assertEqual(self.told, "")
+        self.assertIn("needs an `else`", self.shoal("repl", "--strict", stdin="if (true) 1\n", status=1).stderr)
+
+    def test_a_bare_command_or_sensor_gets_its_fix(self) -> None:
+        self.session("help\nexit\ngradient(source)", strict=False)
+        self.assertRegex(self.told, r'(?s)`:help`.*`:quit`.*`sense\("source"\)`')
+
+    def test_a_column_is_found_in_any_case(self) -> None:
+        self.write("t.csv", "id,x,y,HEAT\n1,0,0,21\n")
+        self.assertEqual(self.nums(':at 1 sense("Heat")\nval h = sense("hEat", 0)\n:step\n:at 1 h',
+                                   "--set", "network.path=t.csv", "--set", "network.range=1"), [21, 21])
+
+    def test_a_function_with_state_joins_the_running_network(self) -> None:
         self.assertEqual(self.nums("val c = counter()\n:step 3\nval f = { val n = counter(); x => x + n }\n"
+                                   "val g = f(c)\n:step 2\n:at 0 g\nval more = 1\n:step\n:at 0 g"), [7, 9])
+        self.assertEqual(self.told, "")
+
+    def test_a_function_with_a_field_says_that_it_restarts_the_network(self) -> None:
+        self.assertEqual(self.nums("val c = counter()\n:step 3\nval f = { val n = nbr(2); x => x + self(n) }\n"
                                    "val g = f(c)\n:step 2\n:at 0 g"), [4])
         self.assertIn("every device restarts", self.told)
 
@@ -206,6 +226,13 @@ class SessionsTest(harness.ShoalTest):
         self.assertEqual(self.nums(f":bind pick=pick.json{look}", "pick.agg"), [0, 1])
         self.session(f"{HOLE}:bind pick=high\n{HOLE.replace('high', 'other')}")
         self.assertIn("`pick` is no longer bound", self.told)
+
+    def test_training_sees_the_changes_to_the_network(self) -> None:
+        hole = HOLE.replace("pick(mid())", 'pick(sense("n"))')
+        lines = self.session(f":set all n = 1\n:step 70\n:set 5 n = 2\n{hole}:train episodes=2\n"
+                             ":kill 5\n:train episodes=2")
+        self.assertEqual([line.split(", ")[1] for line in lines if line.startswith("trained")],
+                         ["met 2 states", "met 1 state"])
 
     def test_control_characters_are_escaped(self) -> None:
         lines = self.session('val s = "\\u001b[2J" // \x1b\n/* \x07 */ s + "\x9b"\n:list\n:\x1b\n:set 0 \x1b = s\n'
