@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "learn/experiment/digest.hpp"
 #include "learn/policy/json.hpp"
 #include "learn/results_text.hpp"
 #include "vm/io/files.hpp"
@@ -20,6 +21,8 @@ Estimate readEstimate(const Part& part) {
 
 std::string policyFile(const std::string& digest) { return "policies/" + digest + ".json"; }
 
+std::string digestOfPolicy(std::string_view text) { return fmt::format("{:016x}", mixText(0, text)); }
+
 Finding parseFinding(std::string_view json, const std::string& digest, const std::string& file) {
   const Json document = parseStored(json, findingFormat, file);
   const Part root(document, findingFormat, file);
@@ -31,7 +34,8 @@ Finding parseFinding(std::string_view json, const std::string& digest, const std
                   .figures = {.total = readEstimate(root["total"]),
                               .unseen = root["unseen_share"].num(),
                               .states = root["states"].count(),
-                              .policy = root["trained"].truth() ? policyFile(digest) : ""}};
+                              .policy = root["policy_digest"].text().empty() ? "" : policyFile(digest)},
+ .policyDigest = root["policy_digest"].text()};
   for (const Part& name : root["scenarios"].elements()) finding.scenarios.push_back(name.text());
   for (const Part& score : root["by_scenario"].elements(finding.scenarios.size())) {
     finding.figures.byScenario.push_back(readEstimate(score));
@@ -59,7 +63,7 @@ std::string packFinding(const Finding& finding, const std::string& policy) {
                      {"by_scenario", Value::list(std::move(byScenario))},
                      {"unseen_share", finding.figures.unseen},
                      {"states", finding.figures.states},
-                     {"trained", !policy.empty()}}) +
+                     {"policy_digest", policy.empty() ? "" : digestOfPolicy(policy)}}) +
          "\n" + policy;
 }
 
@@ -78,9 +82,10 @@ std::optional<Finding> SweepStore::load(const std::string& digest, const Monitor
   if (!std::filesystem::exists(file)) return std::nullopt;
   try {
     Finding finding = parseFinding(io::readFile(file, findingFormat.maxBytes, "setting"), digest, file.string());
-    if (!finding.figures.policy.empty()) {
-      const std::filesystem::path policy = folder_ / finding.figures.policy;
-      parsePolicy(io::readFile(policy, maxPolicyBytes, "policy"), policy.string());
+    // By its digest, since parsing the policies of a large sweep would take minutes.
+    const std::filesystem::path policy = folder_ / finding.figures.policy;
+    if (!finding.policyDigest.empty() && digestOfPolicy(io::readFile(policy, maxPolicyBytes, "policy")) != finding.policyDigest) {
+      throw Error("the policy of a finished setting has changed", {.file = policy.string()});
     }
     return finding;
   } catch (const Error& error) {
