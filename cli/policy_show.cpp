@@ -42,6 +42,12 @@ std::string facts(const Policy& policy) {
   return alignColumns(rows, "l");
 }
 
+std::string_view meaningOfValues(const Policy& policy) {
+  const auto algorithm = policy.training.find("algorithm");
+  const bool searched = algorithm != policy.training.end() && algorithm->second == Value("cross-entropy");
+  return searched ? "its probability at the end of the search" : "its learned value; higher is better";
+}
+
 std::string stateTable(const Policy& policy) {
   std::vector<Row> rows(1);
   for (const auto& observation : policy.observations) rows[0].push_back(printable(observation.name));
@@ -71,7 +77,7 @@ class PolicyShow final : public Command {
     if (format_ == "csv") {
       print(std::string(learn::tableColumns) + learn::tableRows(policy));
     } else {
-      print(facts(policy) + "\nunder each action stands its learned value; higher is better\n\n" + stateTable(policy));
+      print(fmt::format("{}\nunder each action stands {}\n\n{}", facts(policy), meaningOfValues(policy), stateTable(policy)));
     }
     return 0;
   }

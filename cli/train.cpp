@@ -42,8 +42,12 @@ class Train final : public Command {
 
   int run() override {
     if (output_.empty()) throw UsageError("--output: the name is empty");
-    experiment_.checkOutputs({output_, tables_});
     const learn::Experiment experiment = learn::loadExperiment(experiment_.file, experiment_.overrides);
+    std::vector<std::filesystem::path> policies;
+    for (const learn::Binding& binding : experiment.training.bindings) {
+      if (binding.hole != experiment.hole) policies.push_back(binding.policy);
+    }
+    experiment_.checkOutputs({output_, tables_}, policies);
     ConsoleMonitor monitor;
     const learn::TrainingOptions options = trainingOptions(monitor.hooks());
     catchInterrupts();

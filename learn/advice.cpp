@@ -7,11 +7,11 @@
 namespace shoal::learn {
 namespace {
 
-/// Past these, an observation is almost surely a raw measurement, and a table is too large to fill.
+/// Past this, an observation is almost surely a raw measurement.
 constexpr std::uint32_t manyValues = 200;
-constexpr std::uint32_t manyStates = 100'000;
 /// A smaller table is not to blame if it is rarely visited.
 constexpr std::uint32_t fewStates = 50;
+constexpr double mostRareShare = 0.1;
 
 struct Variety {
   std::size_t observation = 0;
@@ -31,15 +31,18 @@ Variety mostVaried(const StateIndex& states) {
   return most;
 }
 
-/// Whether most states were not even met often enough to try each action.
-bool isMostlyUntried(const Table& table) {
-  std::uint32_t untried = 0;
+/// The share of the visits that fell on states met too rarely to try each action. It estimates how often the policy
+/// will have to guess, which the number of states does not: a large table may have a long tail that hardly matters.
+double rareShare(const Table& table) {
+  double rare = 0;
+  double all = 0;
   for (std::uint32_t state = 0; state < table.size(); ++state) {
     std::uint64_t visits = 0;
     for (const Table::Entry& entry : table.row(state)) visits += entry.visits;
-    if (visits < table.actionCount()) ++untried;
+    all += static_cast<double>(visits);
+    if (visits < table.actionCount()) rare += static_cast<double>(visits);
   }
-  return untried > table.size() / 2;
+  return all > 0 ? rare / all : 0;
 }
 
 }  // namespace
@@ -57,11 +60,17 @@ void Advisor::checkStates(const Table& table, bool atEnd) {
   checkedStates_ = table.size();
   if (warnedOfStates_ || table.size() <= fewStates) return;
   const auto [observation, values] = mostVaried(table.index());
-  warnedOfStates_ = values > manyValues || table.size() > manyStates || (atEnd && isMostlyUntried(table));
-  if (!warnedOfStates_) return;
-  warn(fmt::format("the hole `{}` has too many states to learn: {} so far, and the observation `{}` alone has {} values",
-                   hole_->name, table.size(), hole_->observations[observation].name, values),
+  const std::string& name = hole_->observations[observation].name;
+  if (values > manyValues) {
+    warnedOfStates_ = true;
+    warn(fmt::format("the hole `{}` has too many states to learn: {} so far, and the observation `{}` alone has {} values",
+                   hole_->name, table.size(), name, values),
        "observe fewer or coarser values, as with `bucket(x, low, high, n)`");
+  } else if (const double rare = atEnd ? rareShare(table) : 0; rare > mostRareShare) {
+    warn(fmt::format("the hole `{}` has too many states for so short a training: {}, and {:.0f}% of its decisions were in " 
+"ones met too rarely to try each action", hole_->name, table.size(), 100 * rare),
+       fmt::format("train for more episodes, or coarsen `{}`, the observation with the most values", name));
+  }
 }
 
 void Advisor::conclude(const Table& table, const Spread& signal) {

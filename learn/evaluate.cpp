@@ -158,6 +158,13 @@ Evaluation evaluate(const Experiment& experiment, const EvaluationOptions& optio
                         .score = experiment.score.metric,
                         .seed = experiment.evaluationSeed,
                         .scenarios = entrants.front().arena.sceneNames()};
+  if (experiment.evaluationEpisodes < evaluation.scenarios.size()) {
+    options.monitor.warn({.severity = Diagnostic::Severity::Warning,
+                          .message = fmt::format("the scenario `{}` gets no episode, so the total leaves it out",
+                                                 evaluation.scenarios[experiment.evaluationEpisodes]),
+                          .location = {.file = experiment.name},
+                          .hint = "the scenarios share `evaluation.episodes`: make it a multiple of their number"});
+  }
   const Purpose purpose = options.tuning ? Purpose::Tuning : Purpose::Evaluation;
   for (std::size_t episode = 0; episode < experiment.evaluationEpisodes; ++episode) {
     evaluation.episodeSeeds.push_back(episodeSeed(purpose, experiment.evaluationSeed, episode));

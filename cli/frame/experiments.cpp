@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "cli/frame/columns.hpp"
@@ -16,6 +17,13 @@ void ExperimentOptions::declare(Options& options) {
       .add("--set", "KEY=VALUE", "Override a key of the experiment or of its scenarios, as in learner.episodes=50",
            assignmentsInto(overrides))
       .repeatable();
+  options
+      .add("--bind", "HOLE=CHOICE", "Fill another hole with one of its actions, or with a policy file",
+           [this](const std::string& text) {
+             assignmentsInto(overrides)(text);
+             overrides.back().insert(0, "bind.");
+           })
+      .repeatable();
   options.add("--format", "FORMAT", "table (the default), csv, json or none",
               choiceInto(format, {"table", "csv", "json", "none"}));
   options.add("--report", "FILE.html", "Write a page of the results", reportInto(report, {".html"}));
@@ -29,7 +37,7 @@ void ExperimentOptions::declareSeed(Options& options, const std::string& key, st
   });
 }
 
-void ExperimentOptions::checkOutputs(std::initializer_list<std::string> others) const {
+void ExperimentOptions::checkOutputs(std::initializer_list<std::string> others, std::span<const std::filesystem::path> policies) const {
   std::vector<std::string> outputs = others;
   outputs.push_back(report);
   std::erase(outputs, "");
@@ -37,6 +45,13 @@ void ExperimentOptions::checkOutputs(std::initializer_list<std::string> others) 
   for (const std::string& output : outputs) {
     if (!taken.insert(std::filesystem::absolute(output).lexically_normal()).second) {
       throw UsageError(fmt::format("`{}` is named twice, so it would be overwritten", output));
+    }
+    std::error_code absent;
+    const std::filesystem::path extension = std::filesystem::path(output).extension();
+    // By its extension, which also covers the files that the program imports.
+    const bool isSource = (extension == ".agg" || extension == ".toml") && std::filesystem::exists(output, absent);
+    if (isSource || std::ranges::any_of(policies, [&](const auto& policy) { return equivalent(policy, output, absent); })) {
+      throw UsageError(fmt::format("`{}` is {}, and would be overwritten", output, isSource ? "a source file" : "an input"));
     }
     io::checkWritable(output);
   }

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <chrono>
+#include <filesystem>
 #include <initializer_list>
 #include <set>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -25,8 +27,9 @@ struct ExperimentOptions {
   /// `--seed`, as an override of this key.
   void declareSeed(Options& options, const std::string& key, std::string help);
   unsigned threads() const { return static_cast<unsigned>(threadLimit.value_or(0)); }
-  /// Fails now if the report, or one of the other files that are named, could not be written at the end.
-  void checkOutputs(std::initializer_list<std::string> others) const;
+  /// Fails now if the report, or one of the other files that are named, could not be written at the end, or
+  /// would replace an input. `policies` are those that the command reads.
+  void checkOutputs(std::initializer_list<std::string> others, std::span<const std::filesystem::path> policies = {}) const;
 };
 
 /// Tells each warning once, and shows progress: as a bar on a terminal, and elsewhere as a line for each tenth.

@@ -77,6 +77,18 @@ class Eval(ExperimentTest):
         self.assertEqual(list(found), ["policy", "default"])
         self.assertEqual(found["default"]["total"]["mean"], self.evaluate()["zero"]["total"]["mean"])
 
+    def test_a_scenario_with_no_episode_is_named(self) -> None:
+        twice = 'scenarios=["small.toml", "small.toml"]'
+        done = self.shoal("eval", "guess.toml", *sets("evaluation.episodes=1", twice))
+        self.assertIn("the scenario `small-2` gets no episode", done.stderr)
+
+    def test_no_output_replaces_a_policy_that_is_read(self) -> None:
+        policy = self.train()
+        for reader in (POLICY, ("--bind", "guess=policy.json"), sets("evaluation.baselines.one.bind=policy.json")):
+            done = self.shoal("eval", "guess.toml", *reader, "--scores", "./policy.json", status=2)
+            self.assertIn("overwritten", done.stderr)
+        self.assertEqual(json.loads(self.read("policy.json")), policy)
+
     def test_a_baseline_with_an_unknown_action_is_refused(self) -> None:
         self.write("guess.toml", EXPERIMENT.replace('bind = "zero"', 'bind = "zer"'))
         self.assertIn("did you mean `zero`?", self.refusal("eval", "guess.toml"))

@@ -18,6 +18,8 @@ class Learning(ExperimentTest):
                 self.assertEqual(choices(policy), BEST)
                 self.assertEqual(policy["training"]["algorithm"], algorithm)
                 self.assertEqual(policy["params"], {"heads": 0.5})
+                shown = self.shoal("policy", "show", "policy.json").stdout
+                self.assertEqual("its probability" in shown, algorithm == "cross-entropy")
 
     def test_every_way_to_explore_finds_it(self) -> None:
         for decide in ("device", "network"):
@@ -72,7 +74,8 @@ class Learning(ExperimentTest):
                                            "actions": ["no", "yes"], "states": [{"observed": [], "action": "yes"}]}))
         self.assertEqual(choices(self.train()), BEST)
         for binding in ("yes", "yes.json"):
-            self.assertEqual(choices(self.train(*sets(f"bind.flip={binding}"))), {(False,): "one", (True,): "zero"})
+            self.assertEqual(choices(self.train("--bind", f"flip={binding}")), {(False,): "one", (True,): "zero"})
+        self.shoal("train", "guess.toml", "-o", "yes.json", *sets("bind.flip=./yes.json"), status=2)
 
     def test_the_seed_decides_and_the_threads_do_not(self) -> None:
         for algorithm in ("q", "cross-entropy"):
@@ -168,6 +171,20 @@ class Advice(ExperimentTest):
             self.warnings(PROGRAM.replace("  reward", "  when time() < 0\n  reward")),
             self.warnings(raw)]))
 
+    def test_many_states_are_blamed_only_while_they_are_rarely_met(self) -> None:
+        dice = "  observe die = floor(random() * 10)\n  observe wheel = floor(random() * 30)\n  action zero"
+        program = PROGRAM.replace("  action zero", dice)
+        brief = self.warnings(program, *sets("learner.episodes=4"))
+        self.assertIn("too many states for so short a training", brief)
+        self.assertIn("coarsen `wheel`", brief)
+        self.assertEqual(self.warnings(program), "")
+
+    def test_a_long_tail_of_rare_states_gets_no_warning(self) -> None:
+        tail = "".join(f"  observe {name} = mux(odd) {{ floor(random() * 100) }} {{ 0 }}\n" for name in "ab")
+        program = PROGRAM.replace("  action zero", f"  val odd = random() < 0.04\n{tail}  action zero")
+        self.assertEqual(self.warnings(program), "")
+        self.assertGreater(len(json.loads(self.read("policy.json"))["states"]), 50)
+
     def test_a_full_table_still_gives_a_policy_that_loads(self) -> None:
         raw = PROGRAM.replace("up = coin", "up = random()")
         self.assertIn("limit of 250000 states", self.warnings(raw, *sets("duration=32000", "learner.episodes=1")))
@@ -195,7 +212,9 @@ class Advice(ExperimentTest):
     def test_an_output_that_cannot_be_written_is_refused_before_training(self) -> None:
         self.assertIn("missing/policy.json", self.refusal("train", "guess.toml", "-o", "missing/policy.json", *ENDLESS))
         self.shoal("train", "guess.toml", "-o", "./guess.toml", status=2)
-        self.assertEqual(self.read("guess.toml"), EXPERIMENT)
+        for source, text in (("guess.toml", EXPERIMENT), ("guess.agg", PROGRAM), ("small.toml", SCENARIO)):
+            self.assertIn("overwritten", self.shoal("train", "guess.toml", "-o", source, status=2).stderr)
+            self.assertEqual(self.read(source), text)
 
 
 if __name__ == "__main__":
