@@ -26,20 +26,18 @@ for form in rep share; do
   printf '\nThe %s form. Of five trainings, that with the seed %s has the median error.\n' $form "$median"
   run=$out/$form-$median
   "$shoal" eval "$experiment" --policy "$run.json" --curves "$out/$form-curves.csv" "$@"
-  "$shoal" plot "$run-training.csv" --x episode --y score --by scenario \
-    --title "Error by episode of training, $form form" -o "$out/$form-episodes.svg"
+  "$shoal" plot "$run-training.csv" --x episode --y score --y-label error --panels scenario \
+    --title "Error while training, $form form" -o "$out/$form-episodes.svg"
+  # The start is left out, since its errors dwarf the rest. The true distance becomes a line of its own.
+  awk -F, -v OFS=, '$1 == "crf" && $3 == "truth" { $1 = "truth"; $3 = "distance" } NR == 1 || $4 >= 30' \
+    "$out/$form-curves.csv" >"$out/$form-rise.csv"
   for metric in error distance; do
-    "$shoal" plot "$out/$form-curves.csv" --where metric=$metric --x time --y value --by contender --panels scenario \
-      --mark 35 --title "Mean $metric over time, $form form" -o "$out/$form-$metric.svg"
+    "$shoal" plot "$out/$form-rise.csv" --where metric=$metric --x time --y value --by contender --panels scenario \
+      --mark 35 --x-label "time (s)" --y-label "mean $metric (m)" --title "Mean $metric, $form form" \
+      -o "$out/$form-$metric.svg"
   done
 done
 
 printf '\nThe search, in the rep form.\n'
-"$shoal" sweep "$here/rep.toml" -o "$out/search" --set evaluation.episodes=200 "$@"
-buckets=$(sed -n 's/.*"buckets": \([0-9]*\).*/\1/p' "$out/search/best.json")
-"$shoal" eval "$here/rep.toml" --policy "$out/search/best.json" --set "params.buckets=$buckets" "$@"
-for key in learner.gamma learner.epsilon.start learner.beta params.buckets; do
-  "$shoal" plot "$out/search/results.csv" --where scenario=total --box --x $key --y mean \
-    --title "Error of the settings, by $key" -o "$out/search-$key.svg"
-done
+"$here/search.sh" "$out" "$@"
 printf '\nThe figures are %s/*.svg\n' "$out"

@@ -74,8 +74,10 @@ class Sweep(SweepTest):
     def test_only_what_is_new_changed_or_damaged_runs_again(self) -> None:
         self.shoal(*SWEEP, "out")
         first = self.files("out")
-        self.write(min(f"out/{name}" for name in first if name.startswith("policies")), "{")
-        self.assertIn("(7 already finished)", self.shoal(*SWEEP, "out").stdout)
+        changed, lost = [f"out/{name}" for name in first if name.startswith("policies")][:2]
+        self.write(changed, self.read(changed).replace("[false]", "[flase]"))
+        (self.folder / lost).unlink()
+        self.assertIn("(6 already finished)", self.shoal(*SWEEP, "out").stdout)
         self.assertEqual(self.files("out"), first)
         self.write("guess.toml", EXPERIMENT + GRID.replace("[0, 0.5]", "[0.9, 0, 0.5]"))
         self.assertIn("of 12 settings (8 already finished)", self.shoal(*SWEEP, "out").stdout)
@@ -100,14 +102,17 @@ class Sweep(SweepTest):
 
 class Paper(harness.ShoalTest):
     def test_one_command_draws_every_panel(self) -> None:
-        brief = sets("learner.episodes=2", "evaluation.episodes=2", "duration=36", "sweep.exploration=[{}]",
-                     'sweep.rates=[{ "learner.epsilon.start" = 0.1, "learner.beta" = 0.1 }]')
+        brief = sets("learner.episodes=2", "evaluation.episodes=2", "duration=36",
+                     "sweep.exploration=[{ learner.epsilon = { start = 0.1, decay = 5 } }]",
+                     "sweep.rates=[{ learner = { alpha = 0.5, beta = 0.1 } }]")
         done = subprocess.run([str(harness.ROOT / "examples" / "rising" / "reproduce.sh"), "out", *brief],
                               cwd=self.folder, env={**os.environ, "SHOAL": harness.SHOAL}, check=False,
                               capture_output=True, encoding="utf-8", timeout=harness.TIMEOUT_SECONDS)
         self.assertEqual(done.returncode, 0, done.stderr)
-        self.assertEqual(len(list((self.folder / "out").glob("*.svg"))), 10)
-        self.assertIn("crf", (self.folder / "out" / "share-error.svg").read_text(encoding="utf-8"))
+        self.assertEqual(len(list((self.folder / "out").glob("*.svg"))), 7)
+        self.assertIn("0.5 / 0.1: median", (self.folder / "out" / "search.svg").read_text(encoding="utf-8"))
+        for line in ("policy", "classic", "crf", "truth"):
+            self.assertIn(f">{line}<", (self.folder / "out" / "share-distance.svg").read_text(encoding="utf-8"))
 
 
 @unittest.skipUnless(shutil.which("mpirun"), "Open MPI is not installed")
