@@ -77,7 +77,8 @@ class PolicyShow final : public Command {
     if (format_ == "csv") {
       print(std::string(learn::tableColumns) + learn::tableRows(policy));
     } else {
-      print(fmt::format("{}\nunder each action stands {}\n\n{}", facts(policy), meaningOfValues(policy), stateTable(policy)));
+      print(fmt::format("{}\nunder each action stands {}\n\n{}", facts(policy), meaningOfValues(policy),
+                        stateTable(policy)));
     }
     return 0;
   }

@@ -63,13 +63,16 @@ void Advisor::checkStates(const Table& table, bool atEnd) {
   const std::string& name = hole_->observations[observation].name;
   if (values > manyValues) {
     warnedOfStates_ = true;
-    warn(fmt::format("the hole `{}` has too many states to learn: {} so far, and the observation `{}` alone has {} values",
-                   hole_->name, table.size(), name, values),
-       "observe fewer or coarser values, as with `bucket(x, low, high, n)`");
+    warn(fmt::format(
+             "the hole `{}` has too many states to learn: {} so far, and the observation `{}` alone has {} values",
+             hole_->name, table.size(), name, values),
+         "observe fewer or coarser values, as with `bucket(x, low, high, n)`");
   } else if (const double rare = atEnd ? rareShare(table) : 0; rare > mostRareShare) {
-    warn(fmt::format("the hole `{}` has too many states for so short a training: {}, and {:.0f}% of its decisions were in " 
-"ones met too rarely to try each action", hole_->name, table.size(), 100 * rare),
-       fmt::format("train for more episodes, or coarsen `{}`, the observation with the most values", name));
+    warn(fmt::format(
+             "the hole `{}` has too many states for so short a training: {}, and {:.0f}% of its decisions were in "
+             "ones met too rarely to try each action",
+             hole_->name, table.size(), 100 * rare),
+         fmt::format("train for more episodes, or coarsen `{}`, the observation with the most values", name));
   }
 }
 

@@ -51,7 +51,8 @@ void addPolicy(const Experiment& experiment, const EvaluationOptions& options, s
   Arena arena(experiment, experiment.evaluation, options.monitor);
   const vm::Hole hole = arena.hole();
   if (options.policy || arena.boundDecider(0)) {
-    entrants.push_back({"policy", arena, options.policy ? arena.deciderFor(*options.policy, options.monitor) : nullptr});
+    entrants.push_back(
+        {"policy", arena, options.policy ? arena.deciderFor(*options.policy, options.monitor) : nullptr});
   } else {
     options.monitor.warn({.severity = Diagnostic::Severity::Warning,
                           .message = fmt::format("there is no policy for `{}`, so only baselines are run", hole.name),
@@ -68,7 +69,8 @@ std::vector<Entrant> entrantsOf(const Experiment& experiment, const EvaluationOp
   if (!experiment.hole.empty()) {
     addPolicy(experiment, options, entrants);
   } else if (options.policy) {
-    throw Error("the experiment names no hole for the policy", {.file = experiment.name}, "add a line `hole = \"NAME\"`");
+    throw Error("the experiment names no hole for the policy", {.file = experiment.name},
+                "add a line `hole = \"NAME\"`");
   } else if (!experiment.evaluation.program.empty()) {
     entrants.push_back({"program", Arena(experiment, experiment.evaluation, options.monitor)});
   }
@@ -178,7 +180,8 @@ Evaluation evaluate(const Experiment& experiment, const EvaluationOptions& optio
   const Evaluation::Contender& first = evaluation.contenders.front();
   for (Evaluation::Contender& contender : evaluation.contenders) {
     summarise(contender.total, first.total, scenes);
-    for (std::size_t scene = 0; scene < scenes; ++scene) summarise(contender.byScenario[scene], first.byScenario[scene], 1);
+    for (std::size_t scene = 0; scene < scenes; ++scene)
+      summarise(contender.byScenario[scene], first.byScenario[scene], 1);
     if (std::isfinite(contender.total.mean.value)) continue;
     options.monitor.warn({.severity = Diagnostic::Severity::Warning,
                           .message = fmt::format("the score of `{}` is not finite in some episodes", contender.name),

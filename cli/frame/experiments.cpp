@@ -37,7 +37,8 @@ void ExperimentOptions::declareSeed(Options& options, const std::string& key, st
   });
 }
 
-void ExperimentOptions::checkOutputs(std::initializer_list<std::string> others, std::span<const std::filesystem::path> policies) const {
+void ExperimentOptions::checkOutputs(std::initializer_list<std::string> others,
+                                     std::span<const std::filesystem::path> policies) const {
   std::vector<std::string> outputs = others;
   outputs.push_back(report);
   std::erase(outputs, "");
@@ -50,8 +51,10 @@ void ExperimentOptions::checkOutputs(std::initializer_list<std::string> others, 
     const std::filesystem::path extension = std::filesystem::path(output).extension();
     // By its extension, which also covers the files that the program imports.
     const bool isSource = (extension == ".agg" || extension == ".toml") && std::filesystem::exists(output, absent);
-    if (isSource || std::ranges::any_of(policies, [&](const auto& policy) { return equivalent(policy, output, absent); })) {
-      throw UsageError(fmt::format("`{}` is {}, and would be overwritten", output, isSource ? "a source file" : "an input"));
+    if (isSource ||
+        std::ranges::any_of(policies, [&](const auto& policy) { return equivalent(policy, output, absent); })) {
+      throw UsageError(
+          fmt::format("`{}` is {}, and would be overwritten", output, isSource ? "a source file" : "an input"));
     }
     io::checkWritable(output);
   }

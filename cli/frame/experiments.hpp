@@ -29,7 +29,8 @@ struct ExperimentOptions {
   unsigned threads() const { return static_cast<unsigned>(threadLimit.value_or(0)); }
   /// Fails now if the report, or one of the other files that are named, could not be written at the end, or
   /// would replace an input. `policies` are those that the command reads.
-  void checkOutputs(std::initializer_list<std::string> others, std::span<const std::filesystem::path> policies = {}) const;
+  void checkOutputs(std::initializer_list<std::string> others,
+                    std::span<const std::filesystem::path> policies = {}) const;
 };
 
 /// Tells each warning once, and shows progress: as a bar on a terminal, and elsewhere as a line for each tenth.

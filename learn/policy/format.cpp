@@ -1,4 +1,4 @@
-// The policy's JSON. docs/learning.md describes it, and what a released version has written must always be read.
+// The policy's JSON. docs/experiments.md describes it, and what a released version has written must always be read.
 
 #include <fmt/format.h>
 
@@ -102,7 +102,8 @@ std::string formatPolicy(const Policy& policy) {
   for (const auto& [name, type] : policy.observations) {
     observations.push_back(jsonObject({{"name", name}, {"type", type.toString()}}));
   }
-  std::string text = fmt::format(R"({{
+  std::string text =
+      fmt::format(R"({{
   "format": "shoal-policy",
   "version": {},
   "hole": {},
@@ -112,8 +113,8 @@ std::string formatPolicy(const Policy& policy) {
   "params": {},
   "training": {},
   "states": [)",
-                                 policyFormat.version, io::jsonString(policy.hole), policy.perNeighbour, fmt::join(observations, ", "),
-                                 arrayOf(policy.actions), jsonObject(policy.params), jsonObject(policy.training));
+                  policyFormat.version, io::jsonString(policy.hole), policy.perNeighbour, fmt::join(observations, ", "),
+                  arrayOf(policy.actions), jsonObject(policy.params), jsonObject(policy.training));
   for (const Policy::State& state : policy.states) {
     text += &state == policy.states.data() ? "\n    " : ",\n    ";
     text += formatState(state, policy);

@@ -35,7 +35,7 @@ Finding parseFinding(std::string_view json, const std::string& digest, const std
                               .unseen = root["unseen_share"].num(),
                               .states = root["states"].count(),
                               .policy = root["policy_digest"].text().empty() ? "" : policyFile(digest)},
- .policyDigest = root["policy_digest"].text()};
+                  .policyDigest = root["policy_digest"].text()};
   for (const Part& name : root["scenarios"].elements()) finding.scenarios.push_back(name.text());
   for (const Part& score : root["by_scenario"].elements(finding.scenarios.size())) {
     finding.figures.byScenario.push_back(readEstimate(score));
@@ -84,7 +84,8 @@ std::optional<Finding> SweepStore::load(const std::string& digest, const Monitor
     Finding finding = parseFinding(io::readFile(file, findingFormat.maxBytes, "setting"), digest, file.string());
     // By its digest, since parsing the policies of a large sweep would take minutes.
     const std::filesystem::path policy = folder_ / finding.figures.policy;
-    if (!finding.policyDigest.empty() && digestOfPolicy(io::readFile(policy, maxPolicyBytes, "policy")) != finding.policyDigest) {
+    if (!finding.policyDigest.empty() &&
+        digestOfPolicy(io::readFile(policy, maxPolicyBytes, "policy")) != finding.policyDigest) {
       throw Error("the policy of a finished setting has changed", {.file = policy.string()});
     }
     return finding;

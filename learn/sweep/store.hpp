@@ -13,7 +13,7 @@ namespace shoal::learn {
 struct Finding {
   std::string digest;  ///< Of all that went into it. It names the files, so they serve any grid that has the setting.
   std::vector<std::string> scenarios;
-  Sweep::Setting figures;  ///< Without the values of the keys.
+  Sweep::Setting figures;    ///< Without the values of the keys.
   std::string policyDigest;  ///< Of the policy's text; empty if nothing was trained.
 };
 
