@@ -28,11 +28,13 @@ SOURCE_STAYS = "events.1.set.source = true"
 DRIFT = 'mobility.model = "waypoint", mobility.speed = 0.02'
 LINE = HERE / "line.toml"
 GRID = HERE / "grid.toml"
+HANDOVER = HERE.parent / "learned" / "handover.toml"
 CONDITIONS = {
     "rise, line": (LINE, ""),
     "rise, grid": (GRID, ""),
     "rise, loss": (GRID, LOSS),
-    "handover": (HERE.parent / "learned" / "handover.toml", ""),
+    "handover": (HANDOVER, ""),
+    "next door": (HANDOVER, "events.2.devices = [81]"),
     "calm, loss": (GRID, f"{SOURCE_STAYS}, {LOSS}"),
     "drift": (GRID, f"{SOURCE_STAYS}, {DRIFT}"),
     "drift, loss": (GRID, f"{SOURCE_STAYS}, {DRIFT}, {LOSS}"),
