@@ -48,6 +48,7 @@ GRADIENTS = ("classic", "trust", "recommended", "by-hand", "learned")
 # Unless others are asked for, the slow combinations run only these cases.
 FEWER_CASES = {
     ("grid", "recommended"): ("no-fake", "random", "zero", "on-off", "turns-honest"),
+    ("grid", "by-hand"): ("no-fake", *LIES, "five-mixed"),
     ("scattered", "trust"): ("no-fake", "random"),
     ("scattered", "recommended"): (),
     ("scattered", "by-hand"): ("five-mixed",),

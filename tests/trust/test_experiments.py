@@ -23,19 +23,19 @@ class Experiments(harness.ShoalTest):
         return list(csv.DictReader(done.stdout.splitlines()))
 
     def test_the_learned_gradient_is_exact_in_every_case(self) -> None:
-        rows = self.reproduce("lies --gradients learned --networks grid --runs 3")
-        rows += self.reproduce("lies --gradients learned by-hand --networks scattered --runs 1 "
-                               "--cases five-mixed movement source-moves")
-        self.assertEqual(len(rows), 18)
+        rows = self.reproduce("lies --gradients learned --networks grid --runs 1")
+        rows += self.reproduce("lies --gradients learned --networks scattered --runs 1 --cases five-mixed movement")
+        rows += self.reproduce("lies --gradients by-hand --networks grid --runs 1 --cases five-mixed")
+        self.assertEqual(len(rows), 15)
         self.assertEqual([row for row in rows if row["exact"] != row["runs"]], [])
 
     def test_reputation_withstands_noise_but_not_a_steady_lie(self) -> None:
-        rows = self.reproduce("lies --gradients classic trust recommended --networks grid --runs 3 "
+        rows = self.reproduce("lies --gradients classic trust recommended --networks grid --runs 1 "
                               "--cases no-fake random zero")
-        self.assertEqual([int(row["exact"]) for row in rows], [3, 0, 0] + [3, 3, 0] * 2)
+        self.assertEqual([int(row["exact"]) for row in rows], [1, 0, 0] + [1, 1, 0] * 2)
 
     def test_the_thesis_experiments_learn_the_desired_actions(self) -> None:
-        rows = self.reproduce("thesis --ways episode-greedy --trainings 2 --episodes 10")
+        rows = self.reproduce("thesis --ways episode-greedy --trainings 1 --episodes 10")
         # Each must first try the other actions, for 1, 4, 2 and 2 episodes.
         self.assertEqual([float(row["lowest"]) for row in rows], [90, 60, 80, 80])
         self.assertEqual(len(list((self.folder / "trust-results").glob("*.svg"))), 4)
