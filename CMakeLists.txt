@@ -4,8 +4,8 @@ project(shoal VERSION 0.1.0 LANGUAGES C CXX DESCRIPTION "An embeddable interpret
 option(SHOAL_TOOLS "Build the simulator, the trainer and the shoal program" ${PROJECT_IS_TOP_LEVEL})
 option(SHOAL_TESTS "Build the tests" ${SHOAL_TOOLS})
 option(SHOAL_WERROR "Treat warnings as errors" OFF)
-option(SHOAL_UNITY "Compile each folder as one unit: far quicker from nothing, slower after a small edit" ON)
 option(SHOAL_COVERAGE "Count which lines run" OFF)
+set(SHOAL_UNITY folder CACHE STRING "What compiles as one unit: target, folder, or OFF for each file")
 set(SHOAL_SANITIZE "" CACHE STRING "The sanitizers to build with, as for -fsanitize=")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -39,13 +39,17 @@ elseif(SHOAL_COVERAGE)
   add_link_options(--coverage)
 endif()
 
-# Most of a file's compile time goes to the headers that its neighbours include too. So that a folder can be one unit,
-# file-local names must differ within it.
+# Most of a file's compile time goes to the headers that its neighbours include too. So larger units are far quicker
+# from nothing, though slower after a small edit. File-local names must differ within a target.
 function(shoal_unite target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${SHOAL_UNITY} UNITY_BUILD_MODE GROUP)
   foreach(source IN LISTS ARGN)
+    cmake_path(ABSOLUTE_PATH source)
     cmake_path(GET source PARENT_PATH folder)
     cmake_path(GET folder FILENAME group)
+    if(SHOAL_UNITY STREQUAL "target")
+      set(group all)
+    endif()
     string(MAKE_C_IDENTIFIER ${group} group)
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
   endforeach()

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <limits>
 #include <span>
 #include <vector>
 
@@ -8,6 +9,8 @@
 
 // Episodes take `strata` scenarios in turn. That turn is fixed, so only the spread within each scenario is chance.
 namespace shoal::learn {
+
+inline constexpr double noFigure = std::numeric_limits<double>::quiet_NaN();
 
 /// With Student's t interval.
 Estimate estimateMean(std::span<const double> scores, std::size_t strata);

@@ -10,6 +10,7 @@
 #include "learn/experiment/file.hpp"
 #include "learn/learners/cross_entropy.hpp"
 #include "learn/parallel.hpp"
+#include "learn/statistics.hpp"
 #include "learn/results_text.hpp"
 #include "vm/io/formats.hpp"
 
@@ -18,9 +19,9 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-constexpr double noFigure = std::numeric_limits<double>::quiet_NaN();
-
-bool isSearch(const LearnerSettings& settings) { return settings.algorithm == LearnerSettings::Algorithm::CrossEntropy; }
+bool isSearch(const LearnerSettings& settings) {
+  return settings.algorithm == LearnerSettings::Algorithm::CrossEntropy;
+}
 
 std::size_t episodesInStep(const LearnerSettings& settings) {
   return isSearch(settings) ? settings.population * settings.trials : 1;
@@ -63,14 +64,16 @@ class Trainer {
  private:
   Checkpoint startingPoint() const {
     if (!isSearch(settings_) && !arena_.hole().hasReward) {
-      throw Error(fmt::format("the hole `{}` has no `reward` to learn from", experiment_->hole), experiment_->holeOrigin,
+      throw Error(fmt::format("the hole `{}` has no `reward` to learn from", experiment_->hole),
+                  experiment_->holeOrigin,
                   "give it a line `reward o => …`, or use `algorithm = \"cross-entropy\"`, which needs only the score");
     }
     Checkpoint start{.inputs = arena_.inputs(), .policy = arena_.blankPolicy()};
     const std::vector<std::string> scenes = arena_.sceneNames();
     start.policy.training = describe(settings_);
     // A num would round a seed past 2^53.
-    start.policy.training["seed"] = experiment_->seed <= maxDeviceId ? Value(experiment_->seed) : Value(fmt::to_string(experiment_->seed));
+    start.policy.training["seed"] =
+        experiment_->seed <= maxDeviceId ? Value(experiment_->seed) : Value(fmt::to_string(experiment_->seed));
     start.policy.training["score"] = experiment_->score.metric;
     start.policy.training["scenarios"] = Value::list({scenes.begin(), scenes.end()});
     if (options_->keepTables) start.tables = fmt::format("episode,{}", tableColumns);
@@ -100,7 +103,8 @@ class Trainer {
   std::uint64_t explorationKey(std::size_t step) const { return vm::mix(mixText(experiment_->seed, "explore"), step); }
 
   Arena::Episode episode(std::size_t number, std::shared_ptr<vm::Decider> decider) const {
-    return {number % arena_.sceneCount(), episodeSeed(Purpose::Training, experiment_->seed, number), std::move(decider)};
+    return {number % arena_.sceneCount(), episodeSeed(Purpose::Training, experiment_->seed, number),
+            std::move(decider)};
   }
 
   TrainingStep playEpisode(std::size_t number) {
@@ -123,8 +127,8 @@ class Trainer {
     std::vector<std::shared_ptr<Candidate>> candidates(settings_.population);
     std::vector<double> scores(settings_.population);
     forEach(settings_.population, options_->threads, [&](std::size_t i) {
-      candidates[i] = std::make_shared<Candidate>(table_, work_.policy.observations.size(),
-                                                  vm::mix(explorationKey(number), i));
+      candidates[i] =
+          std::make_shared<Candidate>(table_, work_.policy.observations.size(), vm::mix(explorationKey(number), i));
       for (std::size_t trial = 0; trial < settings_.trials; ++trial) {
         scores[i] += arena_.play(episode(number * settings_.trials + trial, candidates[i]));
       }
@@ -152,10 +156,11 @@ class Trainer {
     const auto recent = steps.last(std::min(steps.size(), isSearch(settings_) ? 1 : 10 * arena_.sceneCount()));
     double sum = 0;
     for (const TrainingStep& step : recent) sum += step.score;
-    options_->monitor.progress(static_cast<double>(steps.size() - firstStep) / static_cast<double>(stepCount_ - firstStep),
-                               fmt::format("episode {} of {}, {} {:.5g}, {} states", steps.back().episodes,
-                                           stepCount_ * episodesInStep(settings_), experiment_->score.metric,
-                                           sum / static_cast<double>(recent.size()), table_.size()));
+    options_->monitor.progress(
+        static_cast<double>(steps.size() - firstStep) / static_cast<double>(stepCount_ - firstStep),
+        fmt::format("episode {} of {}, {} {:.5g}, {} states", steps.back().episodes,
+                    stepCount_ * episodesInStep(settings_), experiment_->score.metric,
+                    sum / static_cast<double>(recent.size()), table_.size()));
   }
 
   void save() {
@@ -175,8 +180,7 @@ class Trainer {
   Training finish() {
     work_.policy.states = table_.states();
     // A state that taught nothing is as good as unseen.
-    std::erase_if(work_.policy.states,
-                  [](const Policy::State& state) { return state.visits[state.action] == 0; });
+    std::erase_if(work_.policy.states, [](const Policy::State& state) { return state.visits[state.action] == 0; });
     std::string policy = formatPolicy(work_.policy);
     // A value takes at least two bytes, so a smaller policy is within every limit.
     if (policy.size() > 2 * maxPolicyValues) checkReadable(policy);

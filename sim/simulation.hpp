@@ -22,7 +22,7 @@ struct RunOptions {
   /// At most this many; 0 means one for each core. The results do not depend on it. Threads share the deciders that
   /// are bound, but a program with a trained hole always runs on one thread, in firing order.
   unsigned threads = 1;
-  /// Takes no short cut: copies every message into an inbox, and runs rounds one by one in the order of their times.
+  /// Takes no short cut: copies every message into an inbox, and runs rounds singly, in the order of their times.
   /// The results are the same; tests compare them.
   bool plain = false;
 };

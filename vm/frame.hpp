@@ -12,6 +12,9 @@
 
 namespace shoal::vm {
 
+/// Ids are below 2^53, and the signed conversion is a single instruction.
+inline DeviceId idOf(double id) { return static_cast<DeviceId>(static_cast<std::int64_t>(id)); }
+
 /// The neighbourhood and the records at one point of the program.
 struct Scope {
   std::size_t count = 0;
@@ -25,7 +28,9 @@ struct Scope {
 };
 
 struct Activation;
+namespace lockstep {
 class Lockstep;
+}
 
 /// All that instructions work on, besides the registers.
 struct Frame {
@@ -55,7 +60,7 @@ struct Frame {
   std::uint64_t droppedKeys = 0;
   Limits limits;
   std::shared_ptr<const Program> program;
-  std::shared_ptr<Lockstep> lockstep;  ///< Made on first use, so that a host which has none does not link it.
+  std::shared_ptr<lockstep::Lockstep> together;  ///< Made on first use, so that a host which has none does not link it.
 
   std::size_t recordBytes() const { return program->recordWidth() * sizeof(Cell); }
   /// Whether the message of a record whose heap holds `bytes` is within the limit, without measuring it.
@@ -72,13 +77,6 @@ struct Frame {
       arena.release(arenaStart);
     } else {
       resetArena();
-    }
-  }
-
-  /// Tells the trained hole's decider of a round that has succeeded.
-  void teach(const Round& done, std::span<const Step> taken) const {
-    if (const auto hole = program->trainedHole; hole && deciders[*hole]) {
-      deciders[*hole]->learn(static_cast<DeviceId>(done.id), done.previous == nullptr, taken);
     }
   }
 
@@ -131,6 +129,7 @@ Handler recordHandler(const Detail& detail);
 Handler scopeHandler(const Detail& detail);
 Handler tableHandler(const Detail& detail);
 Handler holeHandler(const Detail& detail);
-Handler controlHandler(const Detail& detail, const Instruction& instruction);
+Handler primitiveHandler(const Detail& detail, const Instruction& instruction, const Code& code);
+Handler controlHandler(const Detail& detail);
 
 }  // namespace shoal::vm

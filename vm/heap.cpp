@@ -59,9 +59,7 @@ void Heap::swap(Heap& other) noexcept {
   std::swap(allowanceCells_, other.allowanceCells_);
 }
 
-void Heap::clear(std::size_t allowanceBytes) {
-  allowanceCells_ = allowanceBytes / sizeof(Cell);
-  if (chunk_ == nullptr) return;
+void Heap::restart() {
   Chunk* first = chunk_->first();
   if (first->next != nullptr) {
     // One chunk that holds what several held keeps the next use contiguous.
@@ -81,10 +79,7 @@ void Heap::rewind(Mark mark) {
   }
 }
 
-std::size_t Heap::usedBytes() const {
-  if (chunk_ == nullptr) return 0;
-  return (chunk_->usedBefore + static_cast<std::size_t>(top_ - chunk_->cells())) * sizeof(Cell);
-}
+std::size_t Heap::usedCells() const { return chunk_->usedBefore + static_cast<std::size_t>(top_ - chunk_->cells()); }
 
 void Heap::enter(Chunk* chunk, Cell* top) {
   chunk_ = chunk;

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <limits>
+#include <new>
 #include <span>
 #include <string_view>
 
@@ -39,7 +40,10 @@ class Heap {
   void swap(Heap& other) noexcept;
 
   /// Forgets every object but keeps the memory, so that steady use allocates nothing.
-  void clear(std::size_t allowanceBytes = unlimited);
+  void clear(std::size_t allowanceBytes = unlimited) {
+    allowanceCells_ = allowanceBytes / sizeof(Cell);
+    if (chunk_ != nullptr) restart();
+  }
   Mark mark() const { return {chunk_, top_}; }
   /// Forgets what was allocated since the mark.
   void release(Mark mark) {
@@ -49,7 +53,7 @@ class Heap {
       rewind(mark);
     }
   }
-  std::size_t usedBytes() const;
+  std::size_t usedBytes() const { return chunk_ == nullptr ? 0 : usedCells() * sizeof(Cell); }
 
   /// Uninitialised cells.
   Cell* allocate(std::size_t cells) {
@@ -70,12 +74,22 @@ class Heap {
   Cell makeText(std::string_view text);
   /// `start` followed by `size` more bytes of text, or cells. Repeated appends take constant time for each item.
   Cell append(Cell start, const void* data, std::size_t size, bool isText);
+  /// `old` with this many more cells, which it must have to spare. Those are for the caller to fill.
+  Items extend(Object& old, std::uint32_t cells) {
+    const auto spare = static_cast<std::uint32_t>(old.spare - cells);
+    const auto* longer =
+        new (allocate(sizeof(Object) / sizeof(Cell))) Object{old.data, old.size + cells, spare, old.isText, 0};
+    old.spare = 0;
+    return {Cell::of(longer), static_cast<Cell*>(old.data) + old.size};
+  }
   /// A copy that points into no other heap.
   Cell copy(Cell value) { return value.isObject() ? copyObject(*value.object()) : value; }
   /// The same for a row of cells, such as a record.
   void copy(std::span<const Cell> from, Cell* to);
 
  private:
+  void restart();
+  std::size_t usedCells() const;
   void grow(std::size_t cells);
   void rewind(Mark mark);
   void enter(Chunk* chunk, Cell* top);

@@ -23,6 +23,9 @@ struct Question {
   bool open = true;
 };
 
+/// The form that an observation has in a `Question`.
+inline Cell asObserved(Cell cell) { return cell.isObject() ? cell : Cell::checked(cell.num + 0.0); }
+
 struct Choice {
   std::uint32_t action = 0;
   std::uint32_t state = 0;  ///< The decider's own number for these observations. It comes back in the `Step`.
@@ -43,6 +46,8 @@ class Decider {
   virtual ~Decider() = default;
   /// An exception, or an action that the hole lacks, fails the round.
   virtual Choice choose(const Question& question) = 0;
+  /// Whether asking leaves no trace, so that a question may be put twice, or out of turn.
+  virtual bool isPure() const { return false; }
   /// Called on the trained hole's decider after every round that succeeds, even with no steps. The next state of a
   /// step is in the device's following call, at the same place and neighbour, unless that one is a `firstRound`.
   virtual void learn(DeviceId /*device*/, bool /*firstRound*/, std::span<const Step> /*steps*/) {}
@@ -52,6 +57,7 @@ class FixedAction final : public Decider {
  public:
   explicit FixedAction(std::uint32_t action) : action_(action) {}
   Choice choose(const Question& /*question*/) override { return {.action = action_}; }
+  bool isPure() const override { return true; }
 
  private:
   std::uint32_t action_;

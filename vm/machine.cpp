@@ -4,7 +4,7 @@
 #include <new>
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "vm/frame.hpp"
 #include "vm/wire/message.hpp"
@@ -28,7 +28,7 @@ std::string inBytes(std::size_t bytes) {
     failure = {fmt::format("the device needs more memory than the limit of {}", inBytes(f.limits.memoryBytes)),
                "look for a string or collection that is huge, or that grows in every round"};
   } catch (const StepsExhausted&) {
-    failure = {fmt::format("the round takes more steps than the limit of {}", f.limits.steps),
+    failure = {fmt::format("the round takes more steps than the limit of {}", fmt::group_digits(f.limits.steps)),
                "spread the work over several rounds"};
   } catch (const std::bad_alloc&) {
     failure = {"the machine has run out of memory"};
@@ -79,7 +79,9 @@ void execute(Frame& f) {
     }
   }
   f.droppedKeys += f.keysDroppedNow;
-  f.teach(*f.round, f.steps);
+  if (const auto hole = f.program->trainedHole; hole && f.deciders[*hole]) {
+    f.deciders[*hole]->learn(idOf(f.round->id), f.round->previous == nullptr, f.steps);
+  }
 }
 
 }  // namespace

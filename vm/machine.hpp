@@ -59,7 +59,7 @@ class Machine {
 
   /// Does what `run` would for each of several rounds, none of which reads another's next record, by running each
   /// instruction for all of them at once. It is fastest if they have equally many neighbours. It declines, with false,
-  /// where the devices part ways or one fails; the caller then runs them singly, so a decider may be asked twice.
+  /// where the devices part ways or one fails, and the caller then runs them singly.
   bool runTogether(std::span<const Round> rounds, Cell* const* next, Heap* const* heaps);
 
   /// Null gives the default action. At first, a hole is bound to its shipped policy, if it has one.

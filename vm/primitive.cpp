@@ -22,7 +22,6 @@ namespace {
 
 using Cells = std::span<const Cell>;
 using Rows = std::span<const Cell*>;
-using Kind = Primitive::Kind;
 
 /// Copying is far quicker than running an instruction.
 constexpr std::size_t cellsPerStep = 8;
@@ -129,22 +128,19 @@ class Call {
     const Cells cells = items();
     if (risesStrictly()) return asSet();
     if (stride_ > 1) return fromRows(sortedRows(cells, stride_));
-    const auto before = [this](Cell a, Cell b) { return compare(a, b, NanOrder::Last, &meter_) < 0; };
-    const Heap::Items result = make(cells.size());
-    const auto secondRun = std::ranges::is_sorted_until(cells, before);
-    if (std::is_sorted(secondRun, cells.end(), before)) {
-      // Two sorted lists, joined, are how sets are united.
-      std::merge(cells.begin(), secondRun, secondRun, cells.end(), result.cells, before);
-    } else {
-      chargeSorting(cells.size());
-      std::ranges::copy(cells, result.cells);
-      std::sort(result.cells, result.cells + cells.size(), before);
-    }
-    return result.value;
+    if (holdsOnlyNums()) return sortedBy([](Cell a, Cell b) { return a.num < b.num; });
+    return sortedBy([this](Cell a, Cell b) { return compare(a, b, NanOrder::Last, &meter_) < 0; });
   }
 
   Cell distinct() {
     if (risesStrictly()) return asSet();
+    if (stride_ == 1 && holdsOnlyNums() && std::ranges::is_sorted(items(), {}, &Cell::num)) {
+      const Heap::Items set = make(items().size());
+      const Cell* end = std::ranges::unique_copy(items(), set.cells, {}, &Cell::num).out;
+      set.value.object()->size = static_cast<std::uint32_t>(end - set.cells);
+      set.value.object()->isSet = 1;
+      return set.value;
+    }
     Rows rows = withoutRepeats(sortedRows(items(), stride_), stride_);
     if (!std::ranges::is_sorted(rows)) std::ranges::sort(rows);
     return fromRows(rows);
@@ -248,6 +244,27 @@ class Call {
   }
 
   void chargeSorting(std::size_t count) { meter_.charge(count * std::bit_width(count) / 2); }
+
+  /// No NaN and no object, so that the processor's own comparison serves.
+  bool holdsOnlyNums() const {
+    return std::ranges::none_of(items(), [](Cell cell) { return std::isnan(cell.num); });
+  }
+
+  /// For elements of one cell.
+  Cell sortedBy(const auto& precedes) {
+    const Cells cells = items();
+    const Heap::Items result = make(cells.size());
+    const auto secondRun = std::is_sorted_until(cells.begin(), cells.end(), precedes);
+    if (std::is_sorted(secondRun, cells.end(), precedes)) {
+      // Two sorted lists, joined, are how sets are united.
+      std::merge(cells.begin(), secondRun, secondRun, cells.end(), result.cells, precedes);
+    } else {
+      chargeSorting(cells.size());
+      std::ranges::copy(cells, result.cells);
+      std::sort(result.cells, result.cells + cells.size(), precedes);
+    }
+    return result.value;
+  }
 
   /// A quick test for a list of nums or bools that is a set already.
   bool risesStrictly() const {
@@ -353,7 +370,7 @@ constexpr auto bodies = std::to_array<std::pair<std::string_view, Primitive::Bod
     {"toString", give<&Call::toString>},
     {"host", callHost},
 });
-static_assert(bodies.size() == static_cast<std::size_t>(Kind::Host) + 1);
+static_assert(bodies.size() == static_cast<std::size_t>(Primitive::Kind::Host) + 1);
 
 }  // namespace
 

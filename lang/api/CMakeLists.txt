@@ -5,7 +5,9 @@ add_library(shoal_shoal INTERFACE)
 add_library(shoal::shoal ALIAS shoal_shoal)
 target_link_libraries(shoal_shoal INTERFACE shoal_lang)
 
-add_library(shoal_c SHARED c/devices.cpp c/programs.cpp c/values.cpp)
+file(GLOB sources CONFIGURE_DEPENDS c/*.cpp)
+add_library(shoal_c SHARED ${sources})
+shoal_unite(shoal_c ${sources})
 add_library(shoal::c ALIAS shoal_c)
 set_target_properties(shoal_c PROPERTIES OUTPUT_NAME shoal VERSION ${PROJECT_VERSION} SOVERSION 0
                                          LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

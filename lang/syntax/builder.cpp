@@ -123,17 +123,17 @@ void TreeBuilder::addElement() {
 
 void TreeBuilder::turnIntoMap() {
   std::vector<ExprPtr> keys = std::move(top<List>().elements);
-  stack_.back().expr->node.emplace<Map>().keys = std::move(keys);
+  stack_.back().expr->node.emplace<ast::Map>().keys = std::move(keys);
 }
 
 void TreeBuilder::addKey() {
   ExprPtr key = take();
-  top<Map>().keys.push_back(std::move(key));
+  top<ast::Map>().keys.push_back(std::move(key));
 }
 
 void TreeBuilder::addValue() {
   ExprPtr value = take();
-  top<Map>().values.push_back(std::move(value));
+  top<ast::Map>().values.push_back(std::move(value));
 }
 
 void TreeBuilder::openUnary() {
@@ -186,7 +186,7 @@ void TreeBuilder::wrapComponent() {
 void TreeBuilder::wrapCall() { wrap(&Call::callee); }
 
 void TreeBuilder::openArgument() {
-  std::vector<Argument>& arguments = top<Call>().arguments;
+  std::vector<ast::Argument>& arguments = top<Call>().arguments;
   if (!arguments.empty() && !arguments.back().name.empty()) {
     throw Error("a positional argument cannot follow a named one", tokens_.locate(next_),
                 "move it before the named ones, or name it too");
@@ -200,7 +200,7 @@ void TreeBuilder::nameArgument() {
 
 void TreeBuilder::setArgument() {
   ExprPtr value = take();
-  Argument& argument = top<Call>().arguments.back();
+  ast::Argument& argument = top<Call>().arguments.back();
   if (argument.name.empty()) argument.span = value->span;
   argument.value = std::move(value);
 }

@@ -70,7 +70,7 @@ std::uint64_t mixFile(std::uint64_t digest, std::string text) {
   return mixText(digest, text);
 }
 
-std::uint64_t digestOf(const Scene& scene) {
+std::uint64_t sceneDigest(const Scene& scene) {
   std::uint64_t digest = mixText(0, scene.settings);
   const auto* file = std::get_if<sim::Network::File>(&scene.scenario.network.layout);
   if (file == nullptr) return digest;
@@ -140,7 +140,7 @@ void Arena::addStage(const Scene& scene, const Setup& setup, const Monitor& moni
   const auto& warnings = compiled.warnings;
   for (const Diagnostic& warning : warnings) monitor.warn(warning);
   recordInput("the program", programDigest);
-  recordInput(fmt::format("scenario {} (`{}`)", stages_.size() + 1, scene.name), digestOf(scene));
+  recordInput(fmt::format("scenario {} (`{}`)", stages_.size() + 1, scene.name), sceneDigest(scene));
 
   Stage stage{.name = scene.name,
               .model = sim::Model(scene.scenario, program),

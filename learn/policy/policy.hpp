@@ -60,6 +60,7 @@ class GreedyDecider final : public vm::Decider {
     const std::uint32_t state = index_.find(question.observations);
     return {.action = state == StateIndex::none ? 0 : actions_[state], .state = state};
   }
+  bool isPure() const override { return true; }
 
  private:
   StateIndex index_;

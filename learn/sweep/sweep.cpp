@@ -16,8 +16,6 @@
 namespace shoal::learn {
 namespace {
 
-constexpr double noFigure = std::numeric_limits<double>::quiet_NaN();
-
 /// Of all that decides a setting's result. It compiles the program, so it also finds a setting's faults.
 std::string digestOf(const Experiment& experiment, const Monitor& monitor) {
   if (experiment.training.program.empty()) throw Error("a sweep needs a `program`", {.file = experiment.name});

@@ -10,6 +10,17 @@
 
 namespace shoal::sim {
 
+namespace {
+
+Diagnostic tooMuchKept(std::size_t limit) {
+  return {
+      .message = fmt::format("the devices' strings and collections together need more memory than the limit of {} MiB",
+                             fmt::group_digits(limit >> 20U)),
+      .hint = "look for one that grows in every round, or raise `memory_gib` under [limits]"};
+}
+
+}  // namespace
+
 Diagnostic onDevice(Diagnostic diagnostic, const Device& device, double time) {
   diagnostic.message += fmt::format(" (on device {} at time {:.9g})", static_cast<DeviceId>(device.id), time);
   return diagnostic;
@@ -26,17 +37,42 @@ void NeighbourFacts::resize(std::size_t count, const vm::Uses& uses) {
   if (uses.neighbourOracles) oracles.resize(size);
 }
 
-void Worker::fail(const Error& error, const Device& device) {
-  failure = {device.firedAt, device.index, onDevice(error.diagnostic(), device, round.time)};
+void Worker::flush() {
+  const std::size_t count = std::exchange(waiting_, 0);
+  rounds += count;
+  if (count <= 1 || failure || !machine.runTogether({rounds_.data(), count}, next_.data(), heaps_.data()))
+    runSingly(count);
+  if (!uses.heap) return;
+  for (const vm::Heap* heap : std::span(heaps_).first(count)) keptBytes += heap->usedBytes();
+  if (keptBytes > keptBytesLimit && !failure) failure = {.tick = never, .diagnostic = tooMuchKept(keptBytesLimit)};
+}
+
+void Worker::runSingly(std::size_t count) {
+  for (std::size_t i = 0; i < count; ++i) {
+    const Device& device = *devices_[i];
+    if (failure && failure->precedes(device.firedAt, device.index)) continue;
+    try {
+      machine.run(rounds_[i], next_[i], *heaps_[i]);
+    } catch (const Error& error) {
+      failure = {device.firedAt, device.index, onDevice(error.diagnostic(), device, rounds_[i].time)};
+    }
+  }
+}
+
+void Worker::flushBeforeDraft() {
+  const std::size_t place = waiting_;
+  flush();
+  rounds_[0] = rounds_[place];
+  std::swap(gathered_[0], gathered_[place]);
 }
 
 struct Crew::Threads {
   tbb::task_arena arena;
 };
 
-Crew::Crew(const std::shared_ptr<const vm::Program>& program, unsigned threads) {
+Crew::Crew(const std::shared_ptr<const vm::Program>& program, unsigned threads, std::size_t batchSize) {
   workers_.reserve(threads);
-  while (workers_.size() < threads) workers_.emplace_back(program);
+  while (workers_.size() < threads) workers_.emplace_back(program, batchSize);
   if (threads > 1) threads_ = std::make_unique<Threads>(Threads{tbb::task_arena(static_cast<int>(threads))});
 }
 
@@ -72,8 +108,15 @@ void Crew::run(const CausalOrder::Stage& stage, const std::function<void(Worker&
   for (Worker& worker : workers_) worker.failure = earliest;
 }
 
+void Crew::startPeriod() {
+  for (Worker& worker : workers_) worker.keptBytes = 0;
+}
+
 void Crew::checkFailure() const {
   if (const std::optional<Failure>& failure = workers_.front().failure) throw Error(failure->diagnostic);
+  std::size_t kept = 0;
+  for (const Worker& worker : workers_) kept += worker.keptBytes;
+  if (const std::size_t limit = workers_.front().keptBytesLimit; kept > limit) throw Error(tooMuchKept(limit));
 }
 
 }  // namespace shoal::sim

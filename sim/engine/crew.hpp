@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -70,26 +71,41 @@ struct NeighbourFacts {
   }
 };
 
-/// What one thread needs to run rounds. Its alignment keeps threads off each other's cache lines.
-struct alignas(128) Worker {
-  explicit Worker(const std::shared_ptr<const vm::Program>& program) : machine(program), uses(program->uses) {}
+/// The arrays of one round's neighbours.
+struct Gathered {
+  std::vector<const vm::Cell*> records;
+  std::vector<vm::Cell> ranges;
+  NeighbourFacts facts;
+};
 
-  /// Fills in `round`, apart from its neighbours and its previous record, and counts it as the device's latest.
+/// What one thread needs to run rounds. The VM is faster on several at once, so a round is first *drafted*, then
+/// *submitted*, and then waits until the batch is full or is flushed. None that wait may depend on each other.
+///
+/// Its alignment keeps threads off each other's cache lines.
+class alignas(128) Worker {
+ public:
+  Worker(const std::shared_ptr<const vm::Program>& program, std::size_t batchSize)
+      : machine(program), uses(program->uses), batchSize_(batchSize) {}
+
+  vm::Round& draft() { return rounds_[waiting_]; }
+  Gathered& draftArrays() { return gathered_[waiting_]; }
+
+  /// Fills in the draft, apart from its neighbours and its previous record, and counts it as the device's latest.
   [[gnu::always_inline]] void begin(World& world, const Inputs& inputs, Slot slot, Tick period, Tick offset) {
     const Clock& clock = world.plan->clock;
     Device& device = world.devices[slot];
     const Tick now = period * clock.ticksPerPeriod() + offset;
+    vm::Round& round = draft();
     round.id = device.id;
     round.time = clock.time(period, offset);
     round.deltaTime = device.hasRecord() ? clock.seconds(now - device.firedAt) : 0;
-    describe(world, inputs, slot);
+    describe(round, world, inputs, slot);
     device.firedAt = now;
     ++device.rounds;
-    ++rounds;
   }
 
   /// The part of `begin` that many programs do without.
-  [[gnu::always_inline]] void describe(const World& world, const Inputs& inputs, Slot slot) {
+  [[gnu::always_inline]] void describe(vm::Round& round, const World& world, const Inputs& inputs, Slot slot) const {
     round.sensors = inputs.sensors[slot];
     round.oracles = inputs.oracles[slot];
     if (uses.position) {
@@ -102,52 +118,81 @@ struct alignas(128) Worker {
     }
   }
 
-  /// Notes that the device's latest round failed.
-  void fail(const Error& error, const Device& device);
+  [[gnu::always_inline]] void submit(const Device& device, vm::Cell* next, vm::Heap& heap) {
+    devices_[waiting_] = &device;
+    next_[waiting_] = next;
+    heaps_[waiting_] = &heap;
+    if (++waiting_ == batchSize_) flush();
+  }
+
+  /// Runs the rounds that wait.
+  void flush();
+  /// For rounds that come in the order of their times: flushes if the one at `tick` may be waiting. The draft stays.
+  void await(Tick tick) {
+    if (waiting_ > 0 && tick >= devices_[0]->firedAt) [[unlikely]]
+      flushBeforeDraft();
+  }
+  bool isIdle() const { return waiting_ == 0; }
 
   vm::Machine machine;
   vm::Uses uses;
-  vm::Round round;
-  std::vector<const vm::Cell*> records;  ///< These three are a `Gatherer`'s.
-  std::vector<vm::Cell> ranges;
-  NeighbourFacts facts;
   vm::Heap spareHeap;
   std::uint64_t rounds = 0;
-  std::optional<Failure> failure;  ///< The earliest that this worker knows of.
+  std::size_t keptBytes = 0;  ///< In the heaps of the records that it has made in this period.
+  std::size_t keptBytesLimit = 0;
+  std::optional<Failure> failure;  ///< The earliest that this worker knows of. No later round runs.
+
+ private:
+  void runSingly(std::size_t count);
+  void flushBeforeDraft();
+
+  std::size_t batchSize_;
+  std::size_t waiting_ = 0;
+  std::array<vm::Round, vm::lockstepWidth> rounds_;
+  std::array<const Device*, vm::lockstepWidth> devices_{};
+  std::array<vm::Cell*, vm::lockstepWidth> next_{};
+  std::array<vm::Heap*, vm::lockstepWidth> heaps_{};
+  std::array<Gathered, vm::lockstepWidth> gathered_;
 };
 
-/// Collects the messages that one round sees into a worker's arrays.
+/// Collects the messages that a worker's draft sees.
 class Gatherer {
  public:
   [[gnu::always_inline]] Gatherer(Worker& worker, std::size_t most, const World& world, const Inputs& inputs, Tick now)
-      : worker_(worker), world_(world), inputs_(inputs), now_(now), withFacts_(NeighbourFacts::areUsed(worker.uses)) {
-    if (worker.records.size() < most + vm::fieldBlock) [[unlikely]] {
-      worker.records.resize(2 * most + vm::fieldBlock);
-      worker.ranges.resize(2 * most + vm::fieldBlock);
-      worker.facts.resize(2 * most, worker.uses);
+      : worker_(worker),
+        arrays_(worker.draftArrays()),
+        world_(world),
+        inputs_(inputs),
+        now_(now),
+        withFacts_(NeighbourFacts::areUsed(worker.uses)) {
+    if (arrays_.records.size() < most + vm::fieldBlock) [[unlikely]] {
+      arrays_.records.resize(2 * most + vm::fieldBlock);
+      arrays_.ranges.resize(2 * most + vm::fieldBlock);
+      arrays_.facts.resize(2 * most, worker.uses);
     }
-    records_ = worker.records.data();
-    ranges_ = worker.ranges.data();
+    records_ = arrays_.records.data();
+    ranges_ = arrays_.ranges.data();
   }
 
   [[gnu::always_inline]] void add(const Heard& heard) {
     records_[count_] = heard.record;
     ranges_[count_] = {heard.range};
-    if (withFacts_) worker_.facts.set(count_, heard, now_, worker_.uses, world_, inputs_);
+    if (withFacts_) arrays_.facts.set(count_, heard, now_, worker_.uses, world_, inputs_);
     ++count_;
   }
 
-  /// Makes them the neighbours of the worker's round.
+  /// Makes them the neighbours of the draft.
   [[gnu::always_inline]] void show() const {
-    vm::Neighbours& neighbours = worker_.round.neighbours;
+    vm::Neighbours& neighbours = worker_.draft().neighbours;
     neighbours.count = count_;
     neighbours.records = records_;
     neighbours.ranges = ranges_;
-    if (withFacts_) worker_.facts.show(neighbours, 0, worker_.uses);
+    if (withFacts_) arrays_.facts.show(neighbours, 0, worker_.uses);
   }
 
  private:
   Worker& worker_;
+  Gathered& arrays_;
   const World& world_;
   const Inputs& inputs_;
   Tick now_;
@@ -160,7 +205,7 @@ class Gatherer {
 /// The workers of one simulation, and their threads.
 class Crew {
  public:
-  Crew(const std::shared_ptr<const vm::Program>& program, unsigned threads);
+  Crew(const std::shared_ptr<const vm::Program>& program, unsigned threads, std::size_t batchSize);
   Crew(Crew&& other) noexcept;
   Crew& operator=(Crew&& other) noexcept;
   ~Crew();
@@ -173,6 +218,7 @@ class Crew {
 
   /// Runs the tasks on all threads. Afterwards, every worker knows of the earliest failure.
   void run(const CausalOrder::Stage& stage, const std::function<void(Worker&, CausalOrder::Task)>& work);
+  void startPeriod();
   /// Throws the earliest failure, if there was one.
   void checkFailure() const;
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <memory>
 #include <vector>
@@ -9,6 +10,16 @@
 #include "sim/simulation.hpp"
 
 namespace shoal::sim {
+
+/// Asks the processor to start loading `count` items, from `items[ahead]` on. They need not exist.
+template <class Item>
+[[gnu::always_inline]] inline void prefetch(const Item* items, std::size_t count, std::size_t ahead = 0) {
+  constexpr std::size_t cacheLine = 64;
+  const auto address = std::bit_cast<std::uintptr_t>(items) + ahead * sizeof(Item);
+  for (std::size_t byte = 0; byte < count * sizeof(Item); byte += cacheLine) {
+    __builtin_prefetch(std::bit_cast<const void*>(address + byte));
+  }
+}
 
 /// Numbered records of one program. They have heaps only if the program needs them.
 class Records {
@@ -24,6 +35,14 @@ class Records {
   const vm::Cell* operator[](std::size_t record) const { return rows_[record]; }
   /// `spare` stands in where records need no heap.
   vm::Heap& heap(std::size_t record, vm::Heap& spare) { return hasHeaps_ ? heaps_[record] : spare; }
+
+  /// Heaps lie all over memory, where the processor would not look ahead by itself.
+  void prefetchHeap(std::size_t record) const {
+    constexpr std::size_t mostBytes = 4096;
+    const vm::Heap::Mark end = heaps_[record].mark();
+    const std::size_t bytes = std::bit_cast<std::uintptr_t>(end.top) - std::bit_cast<std::uintptr_t>(end.chunk);
+    prefetch(reinterpret_cast<const char*>(end.chunk), std::min(bytes, mostBytes));
+  }
 
   /// The cells may move.
   void resize(std::size_t count) {
@@ -76,16 +95,6 @@ class Loss {
   std::uint64_t key_;
   std::uint64_t threshold_;
 };
-
-/// Asks the processor to start loading `count` items, from `items[ahead]` on. They need not exist.
-template <class Item>
-[[gnu::always_inline]] inline void prefetch(const Item* items, std::size_t count, std::size_t ahead = 0) {
-  constexpr std::size_t cacheLine = 64;
-  const auto address = std::bit_cast<std::uintptr_t>(items) + ahead * sizeof(Item);
-  for (std::size_t byte = 0; byte < count * sizeof(Item); byte += cacheLine) {
-    __builtin_prefetch(std::bit_cast<const void*>(address + byte));
-  }
-}
 
 /// Keeps the devices' records, runs their rounds, and gets their messages to their neighbours.
 class Delivery {

@@ -24,9 +24,15 @@ std::size_t partsFor(std::size_t devices, unsigned threads) {
   return std::min(devices / smallestPart, std::size_t{4} * Crew::available(threads));
 }
 
-unsigned threadsFor(const World& world, const RunOptions& options) {
+Crew crewFor(const Plan& plan, const World& world, const RunOptions& options) {
   const bool divided = !world.stages.empty() && world.stages.front().size() > 1;
-  return divided ? Crew::available(options.threads) : 1;
+  // A learner learns from each round before the next, and a velocity changes whom the next round's message reaches.
+  const bool singly = options.plain || plan.program->trainedHole || plan.velocity != nullptr;
+  Crew crew(plan.program, divided ? Crew::available(options.threads) : 1, singly ? 1 : vm::lockstepWidth);
+  // Far below the sum of the devices' own limits, which a value that doubles would fill the machine before it met.
+  const std::size_t usualLimit = (std::size_t{512} << 20U) + world.devices.size() * (std::size_t{64} << 10U);
+  for (Worker& worker : crew.workers()) worker.keptBytesLimit = plan.scenario.limits.memoryBytes.value_or(usualLimit);
+  return crew;
 }
 
 World createWorld(const Plan& plan, const RunOptions& options) {
@@ -48,6 +54,7 @@ World createWorld(const Plan& plan, const RunOptions& options) {
     devices[slot].id = static_cast<double>(table != nullptr ? table->ids[index] : index);
     devices[slot].phase = schedule.phase(index);
     devices[slot].index = index;
+    if (!order.slots.empty()) devices[slot].startsWave = order.startsWave[slot] ? 1 : 0;
     slots[index] = slot;
   }
   return {.plan = &plan,
@@ -74,7 +81,7 @@ Engine::Engine(Model model, const RunOptions& options)
     : model_(std::move(model)),
       options_(options),
       world_(createWorld(model_.plan(), options)),
-      crew_(model_.program(), threadsFor(world_, options)),
+      crew_(crewFor(model_.plan(), world_, options)),
       inPlace_(!options.plain && model_.plan().history > 0) {
   startDelivery();
   prepareInputs();
@@ -84,7 +91,7 @@ Engine::Engine(const Engine& other, Model model, const RecordConverter& converte
     : model_(std::move(model)),
       options_(other.options_),
       world_(other.world_),
-      crew_(model_.program(), threadsFor(world_, options_)),
+      crew_(crewFor(model_.plan(), world_, options_)),
       inPlace_(other.inPlace_),
       rewardMetrics_(other.rewardMetrics_),
       nextEvent_(other.nextEvent_),
@@ -168,6 +175,7 @@ void Engine::advance(double time) {
     const Tick period = world_.now / length;
     const Window window{period, world_.now - period * length, std::min(length, until - period * length)};
     if (oracleInputsStale_) fillOracleInputs();
+    if (window.from == 0) crew_.startPeriod();
     delivery_->run(world_, inputs_, crew_, window);
     crew_.checkFailure();
     world_.now = period * length + window.until;

@@ -100,7 +100,10 @@ class InPlace final : public Delivery {
         prefetch(links.lengths.data() + links.start[soon], 16);
       }
       fire(world, inputs, worker, firings[i].slot, window.period, firings[i].offset, steady);
+      // Only `gatherLatest` looks out for rounds that wait.
+      if (world.schedule.isPeriodic()) worker.flush();
     }
+    worker.flush();
   }
 
   void runBySlot(World& world, const Inputs& inputs, Worker& worker, const Window& window, CausalOrder::Task task,
@@ -108,15 +111,17 @@ class InPlace final : public Delivery {
     const Tick start = window.period * world.plan->clock.ticksPerPeriod();
     for (Slot slot = task.begin; slot < task.end; ++slot) {
       const Device& device = world.devices[slot];
+      if (device.startsWave) worker.flush();
       if (device.phase < window.from || device.phase >= window.until) continue;
       // Rounds before a failed one go on, so that the failure reported is the first in time.
       if (worker.failure && worker.failure->precedes(start + device.phase, device.index)) continue;
       fire(world, inputs, worker, slot, window.period, device.phase, steady);
     }
+    worker.flush();
   }
 
   /// `runBySlot` for a whole steady period, with all that is the same for every device taken out of the loop. Returns
-  /// the slot after the last that it ran, which is the task's end unless a round failed.
+  /// the slot where it stopped, which is the task's end unless a round failed.
   Slot runSteady(World& world, const Inputs& inputs, Worker& worker, Tick period, CausalOrder::Task task) {
     const Clock clock = world.plan->clock;
     const Tick start = period * clock.ticksPerPeriod();
@@ -131,42 +136,47 @@ class InPlace final : public Delivery {
     const vm::Uses uses = worker.uses;
     const bool readsMore = uses.ids || uses.lags || uses.vectors || uses.position || uses.random || uses.heap ||
                            inputs.sensors.width() + inputs.oracles.width() > 0;
-    const bool large = devices_ > 20'000;
-    vm::Round& round = worker.round;
-    round.deltaTime = clock.seconds(clock.ticksPerPeriod());
+    const bool large = devices_ > 2000;
+    const bool huge = devices_ > 20'000;
+    const double deltaTime = clock.seconds(clock.ticksPerPeriod());
     vm::Heap* heap = &worker.spareHeap;
 
     Slot slot = task.begin;
-    try {
-      for (Device* device = &world.devices[slot]; slot < task.end; ++slot, ++device, next += width, previous += width) {
-        const std::size_t first = firstLink[slot];
-        if (large) {
-          // Links are read in order, and records anywhere within a few thousand slots.
-          prefetch(linkedRecords + first, 16, 256);
-          prefetch(lengths + first, 16, 256);
-          prefetch(device, 1, 32);
-          prefetch(previous, 1, 4096 * width);
-          prefetch(next, 1, 64 * width);
-        }
-        round.id = device->id;
-        round.time = clock.time(period, device->phase);
-        round.previous = previous;
-        round.neighbours.count = firstLink[slot + 1] - first;
-        round.neighbours.records = linkedRecords + first;
-        round.neighbours.ranges = lengths + first;
-        if (readsMore) [[unlikely]] {
-          steady_.show(round.neighbours, first, uses);
-          worker.describe(world, inputs, slot);
-          heap = &records_.heap(firstRow_[0] + slot, worker.spareHeap);
-        }
-        sentAt[slot] = device->firedAt = start + device->phase;
-        ++device->rounds;
-        worker.machine.run(round, next, *heap);
+    for (Device* device = &world.devices[slot]; slot < task.end; ++slot, ++device, next += width, previous += width) {
+      if (device->startsWave) worker.flush();
+      if (worker.failure) break;
+      const std::size_t first = firstLink[slot];
+      if (large) {
+        // Links are read in order, and records anywhere within a few thousand slots.
+        prefetch(linkedRecords + first, 16, 256);
+        prefetch(lengths + first, 16, 256);
+        prefetch(device, 1, 32);
+        prefetch(next, 1, 64 * width);
+        if (huge) prefetch(previous, 1, 4096 * width);
       }
-    } catch (const Error& error) {
-      worker.fail(error, world.devices[slot++]);
+      vm::Round& round = worker.draft();
+      round.id = device->id;
+      round.time = clock.time(period, device->phase);
+      round.deltaTime = deltaTime;
+      round.previous = previous;
+      round.neighbours.count = firstLink[slot + 1] - first;
+      round.neighbours.records = linkedRecords + first;
+      round.neighbours.ranges = lengths + first;
+      if (readsMore) [[unlikely]] {
+        steady_.show(round.neighbours, first, uses);
+        worker.describe(round, world, inputs, slot);
+        heap = &records_.heap(firstRow_[0] + slot, worker.spareHeap);
+        // Past the task's end, another thread may be at work.
+        if (const Slot soon = slot + vm::lockstepWidth; uses.heap && soon < task.end) {
+          records_.prefetchHeap(firstRow_[0] + soon);
+          records_.prefetchHeap(firstRow_[1] + soon);
+        }
+      }
+      sentAt[slot] = device->firedAt = start + device->phase;
+      ++device->rounds;
+      worker.submit(*device, next, *heap);
     }
-    worker.rounds += slot - task.begin;
+    worker.flush();
     return slot;
   }
 
@@ -183,24 +193,20 @@ class InPlace final : public Delivery {
     if (steady) {
       const FirstLinks& links = world.topology.firstLinks();
       const std::size_t first = links.start[slot];
-      worker.round.neighbours.count = links.start[slot + 1] - first;
-      worker.round.neighbours.records = steadyRecords_[period % 2].data() + first;
-      worker.round.neighbours.ranges = links.lengths.data() + first;
-      steady_.show(worker.round.neighbours, first, worker.uses);
+      worker.draft().neighbours.count = links.start[slot + 1] - first;
+      worker.draft().neighbours.records = steadyRecords_[period % 2].data() + first;
+      worker.draft().neighbours.ranges = links.lengths.data() + first;
+      steady_.show(worker.draft().neighbours, first, worker.uses);
     } else if (periodic) {
       gatherPeriodic(world, inputs, worker, slot, now);
     } else {
       gatherLatest(world, inputs, worker, slot, now);
       latestTable_[slot] ^= 1U;
     }
-    worker.round.previous = device.hasRecord() ? records_[last] : nullptr;
+    worker.draft().previous = device.hasRecord() ? records_[last] : nullptr;
     worker.begin(world, inputs, slot, period, offset);
     sentAt_[next] = now;
-    try {
-      worker.machine.run(worker.round, records_[next], records_.heap(next, worker.spareHeap));
-    } catch (const Error& error) {
-      worker.fail(error, device);
-    }
+    worker.submit(device, records_[next], records_.heap(next, worker.spareHeap));
   }
 
   /// Where messages can be lost, the tables reach back as far as any is retained. Elsewhere they do not, so a dead
@@ -219,12 +225,15 @@ class InPlace final : public Delivery {
     const std::size_t end = links.start[slot + 1];
     const Tick oldest = oldestHeld(world, slot, now);
     const bool withVectors = worker.uses.vectors;
+    Tick newest = world.devices[slot].firedAt;
     Gatherer gatherer(worker, end - links.start[slot], world, inputs, now);
     for (std::size_t link = links.start[slot]; link < end; ++link) {
       const std::size_t row = latestTable_[links.to[link]] * devices_ + links.to[link];
       if (sentAt_[row] >= oldest) gatherer.add(heardOver(world, slot, link, row, withVectors));
+      newest = std::max(newest, sentAt_[row]);
     }
     gatherer.show();
+    worker.await(newest);
   }
 
   void gatherPeriodic(const World& world, const Inputs& inputs, Worker& worker, Slot slot, Tick now) const {

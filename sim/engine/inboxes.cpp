@@ -5,6 +5,7 @@
 #include <span>
 #include <type_traits>
 #include <unordered_map>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -70,7 +71,7 @@ class Inboxes final : public Delivery {
   void run(World& world, const Inputs& inputs, Crew& crew, const Window& window) override {
     Worker& worker = crew.workers().front();
     const std::span<const Firing> firings = world.schedule.firings(window, world.slots);
-    for (std::size_t i = 0; i < firings.size(); ++i) {
+    for (std::size_t i = 0; i < firings.size() && !worker.failure; ++i) {
       // This order jumps all over the network, so waiting for memory would take longer than the rounds.
       if (i + 4 < firings.size()) {
         prefetch(&inboxes_[firings[i + 4].slot], 1);
@@ -78,13 +79,10 @@ class Inboxes final : public Delivery {
         const std::vector<Letter>& soon = inboxes_[firings[i + 2].slot].letters;
         prefetch(soon.data(), soon.size());
       }
-      try {
-        fire(world, inputs, worker, firings[i].slot, window.period, firings[i].offset);
-      } catch (const Error& error) {
-        worker.fail(error, world.devices[firings[i].slot]);
-        return;
-      }
+      fire(world, inputs, worker, firings[i].slot, window.period, firings[i].offset);
     }
+    worker.flush();
+    releaseRetired();
   }
 
   void forget(const World& world, Slot slot) override {
@@ -164,6 +162,11 @@ class Inboxes final : public Delivery {
     unusedCount_ += static_cast<std::size_t>(references == 0);
   }
 
+  void releaseRetired() {
+    for (const MessageNumber message : retired_) release(message);
+    retired_.clear();
+  }
+
   void discardArrived(const World& world, Inbox& inbox, Tick now) {
     inbox.held = 0;
     std::erase_if(inbox.letters, [&](const Letter& letter) {
@@ -180,6 +183,9 @@ class Inboxes final : public Delivery {
       discardArrived(world, inbox, now);
       return;
     }
+    worker.await(world.devices[slot].firedAt);
+    if (unusedCount_ == 0) worker.flush();  // The pool may move as it grows.
+    if (worker.isIdle()) releaseRetired();
     const MessageNumber message = allocate(now);
     const double time = world.plan->clock.time(period, offset);
     world.topology.motion().advance(time);
@@ -190,7 +196,7 @@ class Inboxes final : public Delivery {
     }
     const std::span<const Contact> contacts = world.topology.contacts(slot, time);
     for (const Contact& contact : contacts) prefetch(&inboxes_[contact.to], 1);
-    receive(world, inbox, now);
+    worker.await(receive(world, inbox, now));
     for (const Contact& contact : contacts) {
       const std::vector<Letter>& letters = inboxes_[contact.to].letters;
       prefetch(letters.data(), 1, letters.size());
@@ -202,19 +208,18 @@ class Inboxes final : public Delivery {
     }
     gatherer.show();
 
-    worker.round.previous = inbox.own != noMessage ? records_[inbox.own] : nullptr;
+    worker.draft().previous = inbox.own != noMessage ? records_[inbox.own] : nullptr;
     worker.begin(world, inputs, slot, period, offset);
-    worker.machine.run(worker.round, records_[message], records_.heap(message, worker.spareHeap));
-
-    release(inbox.own);
-    inbox.own = message;
+    retired_.push_back(std::exchange(inbox.own, message));
     envelopes_[message].references = 1;
-    if (world.plan->velocity != nullptr) steer(world, slot, time);
+    worker.submit(world.devices[slot], records_[message], records_.heap(message, worker.spareHeap));
+
+    if (world.plan->velocity != nullptr && !worker.failure) steer(world, worker, slot, time);
     if (world.plan->delay <= world.plan->retain) send(world, slot, period, contacts);
   }
 
-  /// Brings the held letters up to date.
-  void receive(const World& world, Inbox& inbox, Tick now) {
+  /// Brings the held letters up to date. Returns when the newest that came was sent.
+  Tick receive(const World& world, Inbox& inbox, Tick now) {
     const std::span<Letter> letters = inbox.letters;
     const Tick oldest = now - world.plan->retain;
     const Tick newest = now - world.plan->transit;
@@ -229,9 +234,11 @@ class Inboxes final : public Delivery {
 
     std::uint32_t held = known;
     std::size_t next = inbox.held;
+    Tick latest = never;
     for (; next < letters.size() && sentAt(letters[next]) <= newest; ++next) {
       const Letter letter = letters[next];
-      if (sentAt(letter) < oldest) {
+      latest = sentAt(letter);
+      if (latest < oldest) {
         release(letter.message);
         continue;
       }
@@ -247,6 +254,7 @@ class Inboxes final : public Delivery {
     sortNewSenders(letters.first(held), known);
     inbox.held = held;
     inbox.letters.erase(inbox.letters.begin() + held, inbox.letters.begin() + static_cast<std::ptrdiff_t>(next));
+    return latest;
   }
 
   static void sortNewSenders(std::span<Letter> letters, std::size_t sorted) {
@@ -262,12 +270,16 @@ class Inboxes final : public Delivery {
     }
   }
 
-  void steer(World& world, Slot slot, double time) const {
+  void steer(World& world, Worker& worker, Slot slot, double time) const {
     const vm::Cell* output = record(world, slot) + world.plan->velocity->slot;
     const Point velocity = output[0].isTrue() ? Point{output[1].num, output[2].num} : Point{};
     if (!std::isfinite(squaredDistance(velocity, {}))) {
-      throw Error(fmt::format("the output `velocity` is ({}, {}), which is no finite speed", velocity.x, velocity.y),
-                  world.plan->scenario.mobility.location);
+      const Device& device = world.devices[slot];
+      const Diagnostic fault{.message = fmt::format("the output `velocity` is {}, which is no finite speed",
+                                                    Value::tuple({velocity.x, velocity.y}).toString()),
+                             .location = world.plan->scenario.mobility.location};
+      worker.failure = {device.firedAt, device.index, onDevice(fault, device, time)};
+      return;
     }
     world.topology.motion().steer(slot, velocity, time);
   }
@@ -291,6 +303,7 @@ class Inboxes final : public Delivery {
   std::vector<Envelope> envelopes_;
   std::vector<MessageNumber> unused_;  ///< The first `unusedCount_`. There is room for all.
   std::size_t unusedCount_ = 0;
+  std::vector<MessageNumber> retired_;  ///< Devices' previous records, which rounds that wait have yet to read.
   /// Where each sender's letter is in the inbox at hand. Entries for other inboxes are left lying, and are checked.
   std::vector<std::uint32_t> placeOfSender_;
 };

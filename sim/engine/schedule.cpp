@@ -176,6 +176,9 @@ CausalOrder causalOrder(const Layout& layout, const Schedule& schedule, std::siz
     order.slots.insert(order.slots.end(), tasks[i].begin(), tasks[i].end());
     order.stages[i / parts].push_back({begin, static_cast<Slot>(order.slots.size())});
   }
+  for (std::size_t i = 0; i < order.slots.size(); ++i) {
+    order.startsWave.push_back(i == 0 || depthOf[order.slots[i]] != depthOf[order.slots[i - 1]]);
+  }
   return order;
 }
 

@@ -58,6 +58,8 @@ struct CausalOrder {
   using Stage = std::vector<Task>;
 
   std::vector<Slot> slots;
+  /// For each of `slots`. The rounds from one start up to the next do not depend on each other.
+  std::vector<bool> startsWave;
   std::vector<Stage> stages;  ///< Their tasks are ranges of `slots`.
 };
 

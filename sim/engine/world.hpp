@@ -33,7 +33,8 @@ struct Device {
   Tick phase = 0;        ///< In a periodic schedule.
   Tick firedAt = never;  ///< Also `never` from an event that stops or restarts it.
   std::uint32_t rounds = 0;
-  std::uint32_t index : 31 = 0;
+  std::uint32_t index : 30 = 0;
+  std::uint32_t startsWave : 1 = 1;  ///< See `CausalOrder`.
   std::uint32_t alive : 1 = 1;
 
   bool hasRecord() const { return firedAt != never; }

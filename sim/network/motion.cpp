@@ -11,7 +11,7 @@
 namespace shoal::sim {
 namespace {
 
-constexpr double never = std::numeric_limits<double>::infinity();
+constexpr double noArrival = std::numeric_limits<double>::infinity();
 
 }  // namespace
 
@@ -55,14 +55,14 @@ void Motion::place(Slot slot, Point position, double time) {
   } else {
     places_[slot] = position;
   }
-  if (!journeys_.empty() && journeys_[slot].arrival != never) setOff(slot, time);
+  if (!journeys_.empty() && journeys_[slot].arrival != noArrival) setOff(slot, time);
 }
 
 void Motion::setAlive(Slot slot, bool alive, double time) {
   if (!isMobile()) return;
   steer(slot, {}, time);
   if (journeys_.empty()) return;
-  journeys_[slot].arrival = never;
+  journeys_[slot].arrival = noArrival;
   if (alive) setOff(slot, time);
 }
 

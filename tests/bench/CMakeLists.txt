@@ -1,10 +1,12 @@
 file(GLOB twins CONFIGURE_DEPENDS *_twins.cpp)
-add_executable(shoal_bench main.cpp commands.cpp measure.cpp workload.cpp ${twins})
+set(harness main.cpp commands.cpp measure.cpp workload.cpp)
+add_executable(shoal_bench EXCLUDE_FROM_ALL ${harness} ${twins})
+shoal_unite(shoal_bench ${harness})
 target_include_directories(shoal_bench PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(shoal_bench PRIVATE shoal_learn fmt::fmt)
 target_compile_definitions(shoal_bench PRIVATE SHOAL_ROOT="${PROJECT_SOURCE_DIR}")
-set_source_files_properties(commands.cpp PROPERTIES COMPILE_DEFINITIONS
-  "SHOAL_PROGRAM=\"$<TARGET_FILE:shoal>\";SHOAL_COMPILER=\"${CMAKE_CXX_COMPILER}\";SHOAL_SCRATCH=\"${CMAKE_CURRENT_BINARY_DIR}\"")
+target_compile_definitions(shoal_bench PRIVATE SHOAL_PROGRAM="${PROJECT_BINARY_DIR}/shoal"
+                           SHOAL_COMPILER="${CMAKE_CXX_COMPILER}" SHOAL_SCRATCH="${CMAKE_CURRENT_BINARY_DIR}")
 # The hand-written side gets every advantage, even instructions that Shoal's portable build cannot use.
 set_source_files_properties(${twins} PROPERTIES COMPILE_OPTIONS "-O3;-march=native")
 

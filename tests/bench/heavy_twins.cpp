@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 #include <cstring>
 #include <iterator>
@@ -138,8 +139,118 @@ class Hole final : public Twin {
   std::array<bool, 121> rises_{};
 };
 
+class Trust final : public Twin {
+ public:
+  explicit Trust(Network network)
+      : network_(std::move(network)),
+        messages_(network_.id.size()),
+        states_(network_.id.size()),
+        evidence_(network_.to.size()) {}
+
+  void period() override {
+    ++rounds_;
+    for (std::uint32_t device = 0; device < messages_.size(); ++device) round(device);
+  }
+
+  std::vector<double> result(std::uint32_t device) const override { return {states_[device].route.distance}; }
+
+ private:
+  struct Route {
+    double distance = infinity;
+    std::uint32_t hops = 0;
+    std::uint32_t stamp = 0;
+  };
+  struct Message {
+    Route told;
+    std::uint32_t beat = 0;
+  };
+  struct State {
+    Route route;
+    Route lost{.distance = 0};
+  };
+  /// A link's last 16 observations.
+  struct Evidence {
+    std::uint16_t marks = 0;
+    std::uint8_t total = 0;
+    bool trusted = true;
+  };
+
+  /// The mean of the neighbours' finite reports, and how far from it a plausible one may be.
+  std::pair<double, double> consensus(std::uint32_t first, std::uint32_t end) const {
+    double sum = 0;
+    double squares = 0;
+    int count = 0;
+    for (std::uint32_t link = first; link < end; ++link) {
+      if (const double told = messages_[network_.to[link]].told.distance; told < infinity) {
+        sum += told;
+        ++count;
+      }
+    }
+    const double mean = sum / count;
+    for (std::uint32_t link = first; link < end; ++link) {
+      if (const double told = messages_[network_.to[link]].told.distance; told < infinity) {
+        squares += (told - mean) * (told - mean);
+      }
+    }
+    return {mean, std::max(2.5, std::sqrt(squares / count) * (1 + 1e-9))};
+  }
+
+  Route bestSince(const Route& lost, std::uint32_t first, std::uint32_t end) const {
+    Route best;
+    for (std::uint32_t link = first; link < end; ++link) {
+      const Route& told = messages_[network_.to[link]].told;
+      if (!evidence_[link].trusted || (told.stamp <= lost.stamp && told.distance >= lost.distance)) continue;
+      const double offer = told.distance + network_.length[link];
+      if (offer < best.distance || (offer == best.distance && told.hops + 1 < best.hops)) {
+        best = {offer, told.hops + 1, told.stamp};
+      }
+    }
+    return best;
+  }
+
+  void round(std::uint32_t device) {
+    const std::uint32_t first = network_.start[device];
+    const std::uint32_t end = network_.start[device + 1];
+    const auto [mean, bound] = consensus(first, end);
+    std::uint32_t beat = messages_[device].beat;
+    bool anyTrusted = false;
+    for (std::uint32_t link = first; link < end; ++link) {
+      const Message& message = messages_[network_.to[link]];
+      Evidence& evidence = evidence_[link];
+      if (message.told.distance < infinity) {
+        const bool good = std::abs(message.told.distance - mean) <= bound;
+        evidence.marks = static_cast<std::uint16_t>(2 * evidence.marks + (good ? 1 : 0));
+        evidence.total += evidence.total < 16 ? 1 : 0;
+        evidence.trusted = evidence.total < 6 || 5 * (std::popcount(evidence.marks) + 1) >= 4 * (evidence.total + 2);
+      }
+      anyTrusted |= evidence.trusted;
+      beat = std::max(beat, message.beat);
+    }
+
+    const auto id = static_cast<std::uint32_t>(network_.id[device]);
+    auto& [route, lost] = states_[device];
+    const Route best = id == 0 ? Route{0, 0, ++beat} : bestSince(lost, first, end);
+    const bool rises = std::pair(best.distance, best.hops) > std::pair(route.distance, route.hops);
+    if (rises && anyTrusted) {
+      lost = route.stamp > lost.stamp ? route : Route{std::min(lost.distance, route.distance), 0, lost.stamp};
+      route = bestSince(lost, first, end);
+    } else if (!rises) {
+      route = best;
+    }
+    messages_[device] = {route, beat};
+    if (id % 100 == 99) messages_[device].told.distance = (7 * id + 13 * rounds_) % 30;
+  }
+
+  Network network_;
+  std::vector<Message> messages_;
+  std::vector<State> states_;
+  std::vector<Evidence> evidence_;
+  std::uint32_t rounds_ = 0;
+};
+
 }  // namespace
 
+std::unique_ptr<Twin> trustTwin(Network network) { return std::make_unique<Trust>(std::move(network)); }
 std::unique_ptr<Twin> spawnTwin(Network network) { return std::make_unique<Spawn>(std::move(network)); }
 std::unique_ptr<Twin> gossipTwin(Network network) { return std::make_unique<Gossip>(std::move(network)); }
 std::unique_ptr<Twin> holeTwin(Network network) { return std::make_unique<Hole>(std::move(network)); }

@@ -69,6 +69,7 @@ void addTwinRows(std::vector<Row>& rows) {
     add("regions, " + schedule, 4, {.program = "regions", .schedule = schedule}, regionsTwin);
   }
   add("spawn with 50 live keys", 6, {.program = "spawn", .devices = 1000}, spawnTwin);
+  add("trust gradient", 6, {.program = "trust"}, trustTwin);
   add("set gossip", 6, {.program = "gossip", .devices = 1000}, gossipTwin);
   add("hole bound to a policy", 6, {.program = "hole"}, holeTwin);
 }
@@ -112,8 +113,10 @@ void addScaleRows(std::vector<Row>& rows) {
 void addOtherRows(std::vector<Row>& rows) {
   rows.push_back({"cross-entropy search, 2 threads", "1 thread", 1 / 1.6, trainingOnTwoThreads});
   rows.push_back({"source to first round, slowest example", "g++ on the twins", 1.0 / 50, startUpAgainstCompiler});
-  rows.push_back({"a round of training, 200 devices", "a fixed action", 0, trainingAgainstFixedAction});
-  rows.push_back({"the library's gradient", "written in place", 0,
+  rows.push_back({"a round of training, 200 devices", "a fixed action", 2.5, trainingAgainstFixedAction});
+  rows.push_back({"the library's gradient", "its code written in place", 1.1,
+                  [] { return againstEqual({.program = "library"}, {.program = "inlined"}); }});
+  rows.push_back({"the library's gradient", "one that links of length 0 defeat", 0,
                   [] { return againstEqual({.program = "library"}, {.program = "gradient"}); }});
 }
 

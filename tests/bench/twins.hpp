@@ -34,6 +34,7 @@ std::unique_ptr<Twin> regionsTwin(Network network);
 
 // These do not serve `allAtOnce`.
 std::unique_ptr<Twin> spawnTwin(Network network);
+std::unique_ptr<Twin> trustTwin(Network network);
 std::unique_ptr<Twin> gossipTwin(Network network);
 std::unique_ptr<Twin> holeTwin(Network network);
 

@@ -156,6 +156,10 @@ class LimitsTest(harness.ShoalTest):
         self.refuses("size(range(-infinity, 0))", "64 MiB|50,?000,?000")
         self.refuses('size(rep("x") { s => s + s })', "64 MiB", rounds=100)
 
+    def test_a_string_that_doubles_on_every_device(self) -> None:
+        done = self.shoal("run", self.write("main.agg", 'rep("x") { s => s + s }'), status=1, preexec_fn=cap)
+        self.assertIn("limit of 518 MiB", done.stderr)
+
     def test_size_of_a_message(self) -> None:
         self.gives(text_of(19) + "size(self(nbr(text)))", MIB // 2)
         self.refuses(text_of(20) + "size(self(nbr(text)))", "1 MiB")

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <memory>
 
-namespace shoal::vm {
+namespace shoal::vm::lockstep {
 namespace {
 
 /// Lockstep is for small rounds, far from any limit: what is left is run singly, where limits are kept exactly.
@@ -19,18 +19,13 @@ bool jumps(Op op) { return op >= Op::Jump && op <= Op::LoopBack; }
 
 }  // namespace
 
-bool Machine::runTogether(std::span<const Round> rounds, Cell* const* next, Heap* const* heaps) {
-  if (!frame_->lockstep) frame_->lockstep = std::make_shared<Lockstep>(*frame_);
-  return frame_->lockstep->run(rounds, next, heaps);
-}
-
 bool Lockstep::run(std::span<const Round> given, Cell* const* nextRecords, Heap* const* nextHeaps) {
   if (declines_ > 0) {
     --declines_;
     return false;
   }
   size = given.size();
-  heaps_ = nextHeaps;
+  heaps = nextHeaps;
   std::size_t fewest = given[0].neighbours.count;
   rows = fewest;
   for (std::size_t lane = 0; lane < lockstepWidth; ++lane) {
@@ -52,29 +47,28 @@ bool Lockstep::run(std::span<const Round> given, Cell* const* nextRecords, Heap*
     return false;
   }
   doubt_ -= doubt_ > 0 ? 1 : 0;
-  if (frame.program->trainedHole) {
-    for (std::size_t lane = 0; lane < size; ++lane) frame.teach(given[lane], steps_[lane]);
-  }
   return true;
 }
 
 bool Lockstep::attempt() {
   const Program& program = *frame.program;
   if (frame.allowance < leastAllowance || frame.stepsAfterRoot == 0 || !frame.messageSurelyFits(0)) return false;
+  const auto mayAskTwice = [](const auto& decider) { return decider == nullptr || decider->isPure(); };
+  if (program.trainedHole || !std::ranges::all_of(frame.deciders, mayAskTwice)) return false;
   if (rows > capacity_ && !translate()) return false;
   finished = false;
   outerPrevious.clear();
   if (program.uses.random) draws_ = {};
-  if (program.trainedHole) std::ranges::for_each(steps_, &std::vector<Step>::clear);
+
   if (frame.code->clearsRecord) {
     for (std::size_t slot = 0, width = program.recordWidth(); slot < width; ++slot) {
       for (Cell* record : next) record[slot] = {};
     }
   }
-  const std::span<Heap* const> heaps(heaps_, program.uses.heap ? size : 0);
+  const std::span<Heap* const> used(heaps, program.uses.heap ? size : 0);
   try {
     frame.startRound();
-    for (Heap* heap : heaps) heap->clear(frame.allowance);
+    for (Heap* heap : used) heap->clear(frame.allowance);
     for (const Line* line = lines.data(); line != nullptr;) line = line->run(*line, *this);
   } catch (...) {
     // Running the rounds singly meets the same fault, and reports it.
@@ -83,7 +77,7 @@ bool Lockstep::attempt() {
   const auto fits = [this](const Heap* heap) {
     return heap->usedBytes() <= mostBytes && frame.messageSurelyFits(heap->usedBytes());
   };
-  return finished && frame.arena.usedBytes() <= mostBytes && std::ranges::all_of(heaps, fits);
+  return finished && frame.arena.usedBytes() <= mostBytes && std::ranges::all_of(used, fits);
 }
 
 bool Lockstep::translate() {
@@ -91,21 +85,32 @@ bool Lockstep::translate() {
   // A host function may do anything, so it must not be called twice.
   if (std::ranges::count(code.primitives, Primitive::Kind::Host, &Primitive::kind) > 0) return false;
   const std::size_t capacity = rows + rows / 2;
-  const auto fields = static_cast<std::size_t>(std::ranges::count(code.isField, true)) + 3;
+  std::size_t spares = 0;
+  for (const Detail& detail : code.details)
+    spares += static_cast<std::size_t>(std::ranges::count(detail.modes, Mode::Message));
+  const std::size_t fields = static_cast<std::size_t>(std::ranges::count(code.isField, true)) + spares;
   if ((fields * capacity + code.registers.size()) * sizeof(Row) > mostBytes) return false;
   capacity_ = capacity;
   offsets_ = {0};
   for (const bool isField : code.isField) offsets_.push_back(offsets_.back() + (isField ? capacity : 1));
-  for (int spare = 0; spare < 3; ++spare) offsets_.push_back(offsets_.back() + capacity);
+  nextSpare_ = code.registers.size();
+  for (std::size_t spare = 0; spare < spares; ++spare) offsets_.push_back(offsets_.back() + capacity);
   storage_.assign(offsets_.back(), {});
-  for (std::uint32_t index = 0; index < code.registers.size(); ++index) rowsOf(index)->lanes.fill(code.registers[index]);
+  for (std::uint32_t index = 0; index < code.registers.size(); ++index)
+    rowsOf(index)->lanes.fill(code.registers[index]);
 
   lines.clear();
   for (std::uint32_t input = 0; input < inputCount; ++input) {
     if (code.readsInput.at(input)) lines.push_back({.run = loadInput, .result = rowsOf(input), .immediate = input});
   }
   std::vector<std::uint32_t> starts;
+  const auto leavesTheLine = [](const Detail& detail) {
+    return jumps(detail.op) || detail.op == Op::OpenTable || detail.op == Op::Halt;
+  };
+  const auto straight =
+      static_cast<std::size_t>(std::ranges::find_if(code.details, leavesTheLine) - code.details.begin());
   for (std::size_t index = 0; index < code.instructions.size(); ++index) {
+    if (index == straight) pairGathers();
     starts.push_back(static_cast<std::uint32_t>(lines.size()));
     translate(index);
   }
@@ -115,6 +120,22 @@ bool Lockstep::translate() {
   return true;
 }
 
+/// For the lines before the first jump or table, each of which runs once and has a result of its own. Following a
+/// pointer to a message costs more than reading it, so one line gathers two slots that lie side by side.
+void Lockstep::pairGathers() {
+  for (std::size_t i = 0; i < lines.size(); ++i) {
+    Line& first = lines[i];
+    if (first.run != gatherRows) continue;
+    const auto second =
+        std::find_if(lines.begin() + static_cast<std::ptrdiff_t>(i), lines.end(),
+                     [&](const Line& line) { return line.run == gatherRows && line.immediate == first.immediate + 1; });
+    if (second == lines.end()) continue;
+    first.run = gatherTwo;
+    first.secondResult = second->result;
+    lines.erase(second);
+  }
+}
+
 void Lockstep::translate(std::size_t index) {
   const Code& code = *frame.code;
   const Instruction& instruction = code.instructions[index];
@@ -122,9 +143,11 @@ void Lockstep::translate(std::size_t index) {
   const OpInfo& op = info(detail.op);
   // Nothing is freed before the end, and nothing here needs the stack.
   if (detail.op == Op::Mark || detail.op == Op::Compact || detail.op == Op::Yield) return;
-  Line line{.run = lineHandler(detail, instruction), .source = &instruction};
+  Line line{.run = numLine(detail, instruction), .source = &instruction};
+  if (line.run == nullptr) line.run = recordLine(detail.op);
+  if (line.run == nullptr) line.run = controlLine(detail.op);
   if (op.operands == OpInfo::list) {
-    if (op.results == 1) line.result = rowsOf(frame.results(&instruction)[0].index);
+    if (!frame.results(&instruction).empty()) line.result = rowsOf(frame.results(&instruction)[0].index);
     const std::span<const Listed> operands = frame.operands(&instruction);
     for (std::size_t i = 0; i < operands.size() && i < 3; ++i) line.operands.at(i) = rowsOf(operands[i].index);
     lines.push_back(line);
@@ -135,7 +158,7 @@ void Lockstep::translate(std::size_t index) {
   for (std::uint32_t i = 0; i < op.operands; ++i) {
     const std::uint32_t word = instruction.words.at(op.results + i);
     const Mode mode = detail.modes.at(i);
-    Row* rowsHere = rowsOf(mode == Mode::Message ? static_cast<std::uint32_t>(code.registers.size()) + i : word);
+    Row* rowsHere = rowsOf(mode == Mode::Message ? nextSpare_++ : word);
     line.operands.at(i) = rowsHere;
     line.strides.at(i) = mode == Mode::Local ? 0 : 1;
     if (mode != Mode::Message) continue;
@@ -160,7 +183,8 @@ void Lockstep::delegate(const Line& line) {
     results = frame.results(&source);
     operands = frame.operands(&source);
   } else {
-    for (std::size_t i = 0; i < op.results + op.operands; ++i) fixed.at(i) = {source.words[i], code.isField[source.words[i]]};
+    for (std::size_t i = 0; i < op.results + op.operands; ++i)
+      fixed.at(i) = {source.words[i], code.isField[source.words[i]]};
     results = std::span(fixed).first(op.results);
     operands = std::span(fixed).subspan(op.results, op.operands);
   }
@@ -181,10 +205,10 @@ inline void Lockstep::delegateLane(const Instruction* instruction, std::size_t l
   frame.scope.records = records[lane];
   frame.scope.previous = previous[lane];
   frame.scope.next = frame.record = next[lane];
-  frame.scope.place = 0;
+
   frame.scope.ownActive = true;
   frame.round = rounds[lane];
-  frame.heap = heaps_[lane];
+  frame.heap = heaps[lane];
   Register* r = frame.registers.data();
   for (const Listed operand : operands) {
     const Row* from = rowsOf(operand.index);
@@ -196,14 +220,9 @@ inline void Lockstep::delegateLane(const Instruction* instruction, std::size_t l
     for (std::size_t i = 0; i < count; ++i) field[i] = from[i].lanes[lane];
     r[operand.index].field = field;
   }
-  const bool hasOwnState = frame.program->trainedHole || frame.program->uses.random;
-  const auto swapOwnState = [&] {
-    std::swap(frame.draws, draws_[lane]);
-    std::swap(frame.steps, steps_[lane]);
-  };
-  if (hasOwnState) swapOwnState();
+  frame.draws = draws_[lane];
   instruction->handler(instruction, r, frame);
-  if (hasOwnState) swapOwnState();
+  draws_[lane] = frame.draws;
   for (const Listed result : results) {
     Row* to = rowsOf(result.index);
     if (!result.isField) {
@@ -213,6 +232,15 @@ inline void Lockstep::delegateLane(const Instruction* instruction, std::size_t l
     const Cell* field = r[result.index].field;
     for (std::size_t i = 0; i < rows; ++i) to[i].lanes[lane] = field[std::min(i, count - 1)];
   }
+}
+
+}  // namespace shoal::vm::lockstep
+
+namespace shoal::vm {
+
+bool Machine::runTogether(std::span<const Round> rounds, Cell* const* next, Heap* const* heaps) {
+  if (!frame_->together) frame_->together = std::make_shared<lockstep::Lockstep>(*frame_);
+  return frame_->together->run(rounds, next, heaps);
 }
 
 }  // namespace shoal::vm

@@ -10,7 +10,7 @@
 // A second interpreter of the same bytecode, for several devices at once: each is one *lane* of every register, so
 // dispatch is paid once for all, and the processor's vectors run across devices. It has no way for lanes to part, so
 // it gives up at a jump that they disagree on, and at a scope that would lose a neighbour.
-namespace shoal::vm {
+namespace shoal::vm::lockstep {
 
 /// A local value, or one entry of a field, of every lane.
 struct alignas(64) Row {
@@ -24,6 +24,7 @@ struct Line {
   /// Gives the next line, or null at the end and on giving up.
   const Line* (*run)(const Line&, Lockstep&) = nullptr;
   Row* result = nullptr;
+  Row* secondResult = nullptr;
   std::array<const Row*, 3> operands{};
   std::array<std::uint32_t, 3> strides{};  ///< 1 for a field, and 0 for a local value, which every entry shares.
   std::uint32_t immediate = 0;             ///< A slot, an input, or the index of a line.
@@ -41,7 +42,7 @@ class Lockstep {
 
   /// Runs a line's instruction on the one-device interpreter, lane by lane.
   void delegate(const Line& line);
-  Row* rowsOf(std::uint32_t index) { return &storage_[offsets_[index]]; }
+  Row* rowsOf(std::size_t index) { return &storage_[offsets_[index]]; }
 
   Frame& frame;
   std::vector<Line> lines;
@@ -56,31 +57,39 @@ class Lockstep {
   Lanes<std::size_t> counts{};
   Lanes<const Cell*> previous{};
   Lanes<Cell*> next{};
+  Heap* const* heaps = nullptr;  ///< Only `size` of them.
   std::vector<Lanes<const Cell*>> outerPrevious;
 
  private:
   bool attempt();
   bool translate();
   void translate(std::size_t index);
+  void pairGathers();
   void delegateLane(const Instruction* instruction, std::size_t lane, std::span<const Listed> results,
                     std::span<const Listed> operands);
 
   std::vector<Row> storage_;
-  std::vector<std::size_t> offsets_;  ///< Of each register, and then of three spare fields.
+  std::vector<std::size_t> offsets_;  ///< Of each register, and then of a spare field for each operand in the messages.
   std::size_t capacity_ = 0;          ///< The rows that each field has room for.
-  Heap* const* heaps_ = nullptr;
+  std::size_t nextSpare_ = 0;
   Lanes<std::array<std::uint64_t, 2>> draws_{};
-  Lanes<std::vector<Step>> steps_;
+
   std::uint32_t doubt_ = 0;  ///< Rises with each failure, and sets how many calls are then declined untried.
   std::uint32_t declines_ = 0;
 };
 
 using LineHandler = decltype(Line::run);
 
-/// The lockstep form of an instruction whose operands are all in registers.
-LineHandler lineHandler(const Detail& detail, const Instruction& instruction);
+// The lockstep form of an instruction whose operands are all in registers. The first two give null for others'
+// instructions.
+LineHandler numLine(const Detail& detail, const Instruction& instruction);
+LineHandler recordLine(Op op);
+LineHandler controlLine(Op op);
+
 const Line* gatherRows(const Line& line, Lockstep& l);
+/// Gathers a slot and the next.
+const Line* gatherTwo(const Line& line, Lockstep& l);
 const Line* pickFromMessages(const Line& line, Lockstep& l);
 const Line* loadInput(const Line& line, Lockstep& l);
 
-}  // namespace shoal::vm
+}  // namespace shoal::vm::lockstep

@@ -136,81 +136,14 @@ const Instruction* finishCall(const Instruction* ip, Register* r, Frame& f) {
   return activation.call + 1;
 }
 
-/// Runs a primitive where no entry needs its result: a failure then gives zeros.
-[[gnu::cold]] void runUnneeded(const Primitive& primitive, std::span<const Cell> arguments, std::span<Cell> results,
-                               Frame& f) {
-  std::ranges::fill(results, Cell{});
-  if (primitive.kind == Primitive::Kind::Host) return;
-  try {
-    primitive.run(arguments, results.data(), f.arena, f.meter);
-  } catch (const Failure&) {
-    return;
-  } catch (const HeapExhausted&) {
-    return;
-  }
-}
-
-[[gnu::noinline]] void primitiveOnce(const Instruction* ip, Register* r, Frame& f) {
-  f.at = ip;
-  const Primitive& primitive = f.code->primitives[ip->words[3]];
-  const std::span<const Listed> operands = f.operands(ip);
-  const std::span<const Listed> results = f.results(ip);
-  Cell* arguments = f.arguments.data();
-  Cell* values = arguments + operands.size();
-  for (std::size_t k = 0; k < operands.size(); ++k) arguments[k] = r[operands[k].index].cell;
-  if (f.scope.ownActive || (ip->words[4] == 0 && f.scope.count > 0)) [[likely]] {
-    primitive.run({arguments, operands.size()}, values, f.arena, f.meter);
-  } else {
-    runUnneeded(primitive, {arguments, operands.size()}, {values, results.size()}, f);
-  }
-  for (std::size_t k = 0; k < results.size(); ++k) r[results[k].index].cell = values[k];
-}
-
-/// `primitiveOnce` for one result and a few operands.
-template <std::size_t Operands>
-const Instruction* smallPrimitive(const Instruction* ip, Register* r, Frame& f) {
-  if (!f.scope.ownActive) [[unlikely]]
-    return thenProceed<primitiveOnce>(ip, r, f);
-  f.at = ip;
-  const Listed* listed = f.code->lists.data() + ip->words[0];
-  Cell* arguments = f.arguments.data();
-  for (std::size_t k = 0; k < Operands; ++k) arguments[k] = r[listed[k + 1].index].cell;
-  f.code->primitives[ip->words[3]].run({arguments, Operands}, &r[listed[0].index].cell, f.arena, f.meter);
-  return proceed(ip, r, f);
-}
-
-Handler primitiveHandler(const Instruction& instruction) {
-  constexpr std::array<Handler, 4> small{smallPrimitive<0>, smallPrimitive<1>, smallPrimitive<2>, smallPrimitive<3>};
-  const bool isSmall = instruction.words[1] == 1 && instruction.words[2] < small.size();
-  return isSmall ? small.at(instruction.words[2]) : thenProceed<primitiveOnce>;
-}
-
-[[gnu::noinline]] void primitiveForEach(const Instruction* ip, Register* r, Frame& f) {
-  f.at = ip;
-  const Primitive& primitive = f.code->primitives[ip->words[3]];
-  const std::span<const Listed> operands = f.operands(ip);
-  const std::span<const Listed> results = f.results(ip);
-  Cell* arguments = f.arguments.data();
-  Cell* values = arguments + operands.size();
-  f.meter.charge(f.scope.count);
-  for (const Listed result : results) r[result.index].pointer = f.makeField();
-  for (std::size_t i = 0; i < f.scope.count; ++i) {
-    for (std::size_t k = 0; k < operands.size(); ++k) arguments[k] = entry(r, operands[k], i);
-    primitive.run({arguments, operands.size()}, values, f.arena, f.meter);
-    for (std::size_t k = 0; k < results.size(); ++k) static_cast<Cell*>(r[results[k].index].pointer)[i] = values[k];
-  }
-}
-
 const Instruction* yield(const Instruction* ip, Register* /*r*/, Frame& /*f*/) { return ip + 1; }
 const Instruction* halt(const Instruction* /*ip*/, Register* /*r*/, Frame& /*f*/) { return nullptr; }
 
 }  // namespace
 
-Handler controlHandler(const Detail& detail, const Instruction& instruction) {
+Handler controlHandler(const Detail& detail) {
   // clang-format off
   switch (detail.op) {
-    case Op::Primitive: return primitiveHandler(instruction);
-    case Op::PrimitiveEach: return thenProceed<primitiveForEach>;
     case Op::Copy: return copy;
     case Op::Jump: return jump;
     case Op::JumpUnless: return jumpUnless;

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <exception>
-#include <optional>
 
 #include <fmt/core.h>
 
@@ -29,21 +28,25 @@ class Asking {
   /// What `Reward` takes: where this hole's steps will start, or -1 if there will be none.
   Cell firstStep() const { return {trained_ ? static_cast<double>(f_.steps.size()) : -1}; }
 
-  /// `operands` are `when` and the observations.
-  Cell ask(const Register* r, std::span<const Listed> operands, std::size_t index, std::optional<DeviceId> neighbour) {
+  /// `operands` are `when` and the observations. The structs are filled where they lie: copying one whose parts have
+  /// just been written stalls the processor, and that would cost as much as the learner's whole step.
+  [[gnu::always_inline]] Cell ask(const Register* r, std::span<const Listed> operands, std::size_t index,
+                                  const Cell* neighbour) {
     const bool open = entry(r, operands[0], index).isTrue();
     if (decider_ == nullptr || !(open || trained_)) return {};
     Cell* observations = f_.arguments.data();
-    for (std::size_t k = 1; k < operands.size(); ++k) {
-      const Cell cell = entry(r, operands[k], index);
-      observations[k - 1] = cell.isObject() ? cell : Cell::checked(cell.num + 0.0);
-    }
-    Choice choice = choose({static_cast<DeviceId>(static_cast<std::int64_t>(f_.round->id)),
-                            neighbour,
-                            {observations, operands.size() - 1},
-                            open});
+    for (std::size_t k = 1; k < operands.size(); ++k) observations[k - 1] = asObserved(entry(r, operands[k], index));
+    Question question{.device = idOf(f_.round->id), .observations = {observations, operands.size() - 1}, .open = open};
+    if (neighbour != nullptr) question.neighbour = idOf(neighbour->num);
+    Choice choice = choose(question);
     if (!open) choice.action = 0;
-    if (trained_) f_.steps.push_back({place_, neighbour, choice, open, 0});
+    if (trained_) {
+      Step& step = f_.steps.emplace_back();
+      step.place = place_;
+      if (neighbour != nullptr) step.neighbour = idOf(neighbour->num);
+      step.choice = choice;
+      step.open = open;
+    }
     return {static_cast<double>(choice.action)};
   }
 
@@ -75,7 +78,7 @@ class Asking {
   Asking asking(ip, f);
   const std::span<const Listed> results = f.results(ip);
   r[results[1].index].cell = asking.firstStep();
-  r[results[0].index].cell = asking.ask(r, f.operands(ip), 0, std::nullopt);
+  r[results[0].index].cell = asking.ask(r, f.operands(ip), 0, nullptr);
 }
 
 [[gnu::noinline]] void decideForEach(const Instruction* ip, Register* r, Frame& f) {
@@ -85,7 +88,8 @@ class Asking {
   r[results[1].index].cell = asking.firstStep();
   Cell* actions = f.makeField();
   for (std::size_t i = 0; i < f.scope.count; ++i) {
-    actions[i] = asking.ask(r, operands.subspan(1), i, static_cast<DeviceId>(entry(r, operands[0], i).num));
+    const Cell neighbour = entry(r, operands[0], i);
+    actions[i] = asking.ask(r, operands.subspan(1), i, &neighbour);
   }
   r[results[0].index].field = actions;
 }

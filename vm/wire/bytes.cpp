@@ -27,7 +27,7 @@ constexpr auto crcTables = [] {
 constexpr std::uint64_t binary64 = 0;
 constexpr std::uint64_t plusInfinity = 1;
 constexpr std::uint64_t minusInfinity = 2;
-constexpr std::uint64_t notANumber = 3;
+constexpr std::uint64_t anyNan = 3;
 constexpr std::uint64_t firstWhole = 4;
 
 constexpr double greatestWhole = 0x1p53;
@@ -66,7 +66,7 @@ void ByteWriter::num(double value) {
     }
   }
   if (std::isnan(value)) {
-    varint(notANumber);
+    varint(anyNan);
   } else if (std::isinf(value)) {
     varint(value > 0 ? plusInfinity : minusInfinity);
   } else {
@@ -101,7 +101,7 @@ double ByteReader::num() {
     case binary64: return Cell::checked(std::bit_cast<double>(fixed(sizeof(double)))).num;
     case plusInfinity: return std::numeric_limits<double>::infinity();
     case minusInfinity: return -std::numeric_limits<double>::infinity();
-    case notANumber: return std::numeric_limits<double>::quiet_NaN();
+    case anyNan: return std::numeric_limits<double>::quiet_NaN();
     default: {
       const auto position = static_cast<std::int64_t>(code - firstWhole);
       const std::int64_t whole = position % 2 == 0 ? position / 2 : -((position + 1) / 2);

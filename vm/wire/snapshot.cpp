@@ -12,7 +12,7 @@
 namespace shoal::vm {
 namespace {
 
-constexpr std::array<std::uint8_t, 4> mark{'S', 'H', 'S', 'N'};
+constexpr std::array<std::uint8_t, 4> snapshotMark{'S', 'H', 'S', 'N'};
 constexpr std::uint8_t formatVersion = 1;
 
 std::uint32_t stateFingerprint(const Program& program) {
@@ -95,7 +95,7 @@ DeviceState readState(ByteReader& in, const Program& program, const Inbox::Rules
 }  // namespace
 
 std::vector<std::uint8_t> encodeSnapshot(const Program& program, const DeviceState& state) {
-  std::vector<std::uint8_t> bytes(mark.begin(), mark.end());
+  std::vector<std::uint8_t> bytes(snapshotMark.begin(), snapshotMark.end());
   ByteWriter out(bytes);
   out.byte(formatVersion);
   out.fixed(stateFingerprint(program), sizeof(std::uint32_t));
@@ -115,14 +115,14 @@ std::vector<std::uint8_t> encodeSnapshot(const Program& program, const DeviceSta
 }
 
 DeviceState decodeSnapshot(const Program& program, std::span<const std::uint8_t> bytes, const Inbox::Rules& rules) {
-  if (bytes.size() < mark.size() || !std::ranges::equal(bytes.first(mark.size()), mark)) {
+  if (bytes.size() < snapshotMark.size() || !std::ranges::equal(bytes.first(snapshotMark.size()), snapshotMark)) {
     throw Error("this is not a snapshot of a device");
   }
   try {
     const auto content = stripChecksum(bytes);
     if (!content) throw Malformed{};
     ByteReader in(*content);
-    in.take(mark.size());
+    in.take(snapshotMark.size());
     if (const unsigned version = in.byte(); version != formatVersion) {
       throw Error("the snapshot has format version " + std::to_string(version) + ", and this Shoal reads version " +
                   std::to_string(formatVersion));

@@ -1,0 +1,89 @@
+// Rounds that run together give the bits of rounds that run singly.
+
+#include <array>
+#include <memory>
+#include <vector>
+
+#include <doctest/doctest.h>
+
+#include "tests/sim/support.hpp"
+#include "vm/machine.hpp"
+
+namespace shoal::sim::testing {
+namespace {
+
+class QuestionCounter final : public vm::Decider {
+ public:
+  vm::Choice choose(const vm::Question& /*question*/) override {
+    ++questions;
+    return {};
+  }
+  std::uint64_t questions = 0;
+};
+
+const char* const crowd = "[network]\nlayout = 'random'\ndevices = 600\nwidth = 14\nheight = 14\nrange = 1\n";
+
+}  // namespace
+
+TEST_CASE("a machine runs rounds together until they part ways") {
+  const auto program =
+      lang::compile({"a.agg", "if (mid() < 5) rep(mid()) { n => n + sumHood(nbr(1)) } else 0"}, {}).program;
+  vm::Machine machine(program);
+  std::vector<std::vector<vm::Cell>> records(3, std::vector<vm::Cell>(program->recordWidth()));
+  std::array<vm::Heap, 2> heaps;
+  machine.run({}, records[2].data(), heaps[0]);
+  const vm::Cell* heard = records[2].data();
+  const auto together = [&](double first, double second) {
+    const vm::Neighbours one{.count = 1, .records = &heard};
+    const std::array rounds{vm::Round{.id = first, .neighbours = one}, vm::Round{.id = second, .neighbours = one}};
+    return machine.runTogether(rounds, std::array{records[0].data(), records[1].data()}.data(),
+                               std::array{heaps.data(), heaps.data() + 1}.data());
+  };
+  REQUIRE(together(1, 4));
+  CHECK(records[0][program->resultSlot].num == 3);
+  CHECK(records[1][program->resultSlot].num == 6);
+  CHECK_FALSE(together(1, 5));
+}
+
+TEST_CASE("the library's blocks give the same bits together as singly") {
+  for (const char* program :
+       {"trustGradient(mid() == 0, d => mux(mid() % 50 == 7) { 30 * random() } { d }, tolerance = 2.5)",
+        "learnedGradient(mid() == mux(time() < 5) { 0 } { 1 }, 1)",
+        "learnedTrustGradient(mid() == 0, d => mux(mid() % 50 == 7) { 0 } { d })",
+        "(S(3), channel(mid() == 0, mid() == 1, 1), maxHood(sqrt(nbr(mid()) % 7.5)))"}) {
+    for (const std::string more : {"", "loss = 0.3\n", "[rounds]\nschedule = 'sync'", "[rounds]\nschedule = 'poisson'",
+                                   "[mobility]\nmodel = 'waypoint'\nspeed = 0.3"}) {
+      CAPTURE(program);
+      CAPTURE(more);
+      const Model model = modelOf(program, crowd + more);
+      Simulation singly(model, {.plain = true});
+      Simulation together(model);
+      singly.runUntil(9);
+      together.runUntil(9);
+      CHECK((textOf(together.sample()) == textOf(singly.sample())));
+    }
+  }
+}
+
+TEST_CASE("a decider that keeps count is asked once in each round") {
+  Simulation simulation(modelOf(R"(
+    hole pick() { observe odd = mid() % 2; action a = 0; action b = 1 }
+    pick() + (if (mid() % 9 == 0) sumHood(nbr(1)) else 0))",
+                                crowd));
+  const auto counter = std::make_shared<QuestionCounter>();
+  simulation.bind(0, counter);
+  simulation.runUntil(5);
+  CHECK(counter->questions == 3000);
+}
+
+TEST_CASE("what all the devices keep has a limit") {
+  const std::string program = "size(rep(\"x\") { s => s + s })";
+  const std::string toml = std::string(crowd) + "[limits]\nmemory_gib = 0.015625";
+  for (const RunOptions options : {RunOptions{}, RunOptions{.plain = true}}) {
+    Simulation simulation(modelOf(program, toml), options);
+    simulation.runUntil(14);
+    CHECK(errorOf([&] { simulation.runUntil(15); }).find("limit of 16 MiB") != std::string::npos);
+  }
+}
+
+}  // namespace shoal::sim::testing
