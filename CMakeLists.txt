@@ -42,7 +42,9 @@ endif()
 # Most of a file's compile time goes to the headers that its neighbours include too. So larger units are far quicker
 # from nothing, though slower after a small edit. File-local names must differ within a target.
 function(shoal_unite target)
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ${SHOAL_UNITY} UNITY_BUILD_MODE GROUP)
+  if(SHOAL_UNITY)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  endif()
   foreach(source IN LISTS ARGN)
     cmake_path(ABSOLUTE_PATH source)
     cmake_path(GET source PARENT_PATH folder)

@@ -37,8 +37,9 @@ std::string table(const learn::Sweep& sweep, const std::filesystem::path& folder
 class Sweep final : public Command {
  public:
   void declare(Options& options) override {
-    options.add("-o,--output", "FOLDER", "Where to keep the results; settings that it already holds are skipped",
-                into(folder_))
+    options
+        .add("-o,--output", "FOLDER", "Where to keep the results; settings that it already holds are skipped",
+             into(folder_))
         .required();
     experiment_.declare(options);
     experiment_.declareSeed(options, "seed", "Override the seed of training");

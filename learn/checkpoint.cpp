@@ -9,7 +9,8 @@
 namespace shoal::learn {
 namespace {
 
-constexpr StoredFormat checkpointFormat{.name = "checkpoint", .version = 1, .maxBytes = std::size_t{320} << 20U, .maxValues = 2 * maxPolicyValues};
+constexpr StoredFormat checkpointFormat{
+    .name = "checkpoint", .version = 1, .maxBytes = std::size_t{320} << 20U, .maxValues = 2 * maxPolicyValues};
 
 /// A step is stored as `[episodes, scenario, score, reward, epsilon, states]`, with scenarios counted from 1.
 std::string formatStep(const TrainingStep& step) {
@@ -19,7 +20,8 @@ std::string formatStep(const TrainingStep& step) {
 
 TrainingStep readStep(const Part& part, std::size_t scenarios) {
   const std::vector<Part> fields = part.elements(6);
-  TrainingStep step{fields[0].count(), std::nullopt, fields[2].num(), fields[3].num(), fields[4].num(), fields[5].count()};
+  TrainingStep step{fields[0].count(), std::nullopt,    fields[2].num(),
+                    fields[3].num(),   fields[4].num(), fields[5].count()};
   if (fields[1].count() > scenarios) fields[1].fail("is not the number of a scenario");
   if (fields[1].count() > 0) step.scenario = fields[1].count() - 1;
   return step;
@@ -54,7 +56,8 @@ void saveCheckpoint(const std::filesystem::path& file, const Checkpoint& checkpo
   std::vector<std::string> steps;
   steps.reserve(checkpoint.steps.size());
   for (const TrainingStep& step : checkpoint.steps) steps.push_back(formatStep(step));
-  io::writeFile(file, fmt::format(R"({{
+  io::writeFile(
+      file, fmt::format(R"({{
 "format": "shoal-checkpoint",
 "version": {},
 "inputs": {},
@@ -63,15 +66,15 @@ void saveCheckpoint(const std::filesystem::path& file, const Checkpoint& checkpo
 "tables": {},
 "policy": {}}}
 )",
-                                  checkpointFormat.version, jsonObject(checkpoint.inputs),
-                                  io::jsonNum(checkpoint.signal.low), io::jsonNum(checkpoint.signal.high),
-                                  fmt::join(steps, ",\n"), io::jsonString(checkpoint.tables),
-                                  formatPolicy(checkpoint.policy)));
+                        checkpointFormat.version, jsonObject(checkpoint.inputs), io::jsonNum(checkpoint.signal.low),
+                        io::jsonNum(checkpoint.signal.high), fmt::join(steps, ",\n"), io::jsonString(checkpoint.tables),
+                        formatPolicy(checkpoint.policy)));
 }
 
 Checkpoint loadCheckpoint(const std::filesystem::path& file, const Checkpoint& start) {
   const std::string name = file.string();
-  const Json document = parseStored(io::readFile(file, checkpointFormat.maxBytes, "checkpoint"), checkpointFormat, name);
+  const Json document =
+      parseStored(io::readFile(file, checkpointFormat.maxBytes, "checkpoint"), checkpointFormat, name);
   const Part root(document, checkpointFormat, name);
   const std::vector<Part> signal = root["signal"].elements(2);
   Checkpoint saved{.inputs = root["inputs"].values(),

@@ -44,7 +44,8 @@ std::string toJson(const std::string& text) { return jsonString(text); }
 template <typename Item>
 std::string objectOf(const std::vector<std::string>& keys, const std::vector<Item>& items) {
   std::string json = "{";
-  for (std::size_t i = 0; i < keys.size(); ++i) json += (i > 0 ? "," : "") + jsonString(keys[i]) + ":" + toJson(items[i]);
+  for (std::size_t i = 0; i < keys.size(); ++i)
+    json += (i > 0 ? "," : "") + jsonString(keys[i]) + ":" + toJson(items[i]);
   return json + "}";
 }
 
@@ -86,7 +87,8 @@ std::string trainingJson(const Training& training) {
   steps.reserve(training.steps.size());
   for (const TrainingStep& step : training.steps) {
     steps.push_back(fmt::format(R"({{"episode":{},"scenario":{},"score":{},"reward":{},"epsilon":{},"states":{}}})",
-                                step.episodes, jsonString(step.scenario ? training.scenarios.at(*step.scenario) : "total"),
+                                step.episodes,
+                                jsonString(step.scenario ? training.scenarios.at(*step.scenario) : "total"),
                                 jsonNum(step.score), jsonNum(step.reward), jsonNum(step.epsilon), step.states));
   }
   return fmt::format(R"({{"hole":{},"algorithm":{},"score":{},"seed":{},"steps":[{}]}})"
@@ -103,7 +105,8 @@ std::string summaryCsv(const Evaluation& evaluation) {
                          cells(outcome.mean), cells(outcome.ratio), outcome.decisions, outcome.unseen);
     };
     addRow("total", contender.total);
-    for (std::size_t i = 0; i < evaluation.scenarios.size(); ++i) addRow(evaluation.scenarios[i], contender.byScenario[i]);
+    for (std::size_t i = 0; i < evaluation.scenarios.size(); ++i)
+      addRow(evaluation.scenarios[i], contender.byScenario[i]);
   }
   return csv;
 }

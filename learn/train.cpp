@@ -10,8 +10,8 @@
 #include "learn/experiment/file.hpp"
 #include "learn/learners/cross_entropy.hpp"
 #include "learn/parallel.hpp"
-#include "learn/statistics.hpp"
 #include "learn/results_text.hpp"
+#include "learn/statistics.hpp"
 #include "vm/io/formats.hpp"
 
 namespace shoal::learn {

@@ -64,7 +64,7 @@ std::size_t Arguments::device(const sim::Simulation& simulation) {
   const DeviceId id = count(maxDeviceId);
   if (const auto index = simulation.find(id)) return *index;
   fail(fmt::format("there is no device {}", id), fmt::format("the ids run from {} to {}", simulation.device(0).id,
-                                                              simulation.device(simulation.deviceCount() - 1).id));
+                                                             simulation.device(simulation.deviceCount() - 1).id));
 }
 
 std::vector<DeviceId> Arguments::devices(const sim::Simulation& simulation) {

@@ -66,7 +66,8 @@ Value Shell::valueAt(Probe& probe, std::size_t device) {
   if (holdsFunction(probe.type())) throw Error("this is a function, which has no value to show", {}, "call it");
   if (std::optional<Value> value = std::move(probe.run(limit_, device)[device])) return *std::move(value);
   const sim::DeviceState state = session_.simulation().device(device);
-  if (!state.alive) throw Error(fmt::format("device {} is dead", state.id), {}, fmt::format("`:revive {}` starts it again", state.id));
+  if (!state.alive)
+    throw Error(fmt::format("device {} is dead", state.id), {}, fmt::format("`:revive {}` starts it again", state.id));
   throw Error(fmt::format("device {} has no value for this", state.id), {},
               "it lacks a sensor, or has not run a round since it or a val was started");
 }

@@ -43,7 +43,8 @@ struct Entry {
 /// The statements of a text that starts on this line. Throws `lang::IncompleteInput`, or else `shoal::Error`.
 std::vector<Entry> readEntries(const lang::Source& source, std::size_t firstLine = 1);
 
-/// Program text put together from entries and from code of the REPL's own. Its diagnostics point at what the user wrote.
+/// Program text put together from entries and from code of the REPL's own. Its diagnostics point at what the user
+/// wrote.
 class Assembly {
  public:
   void add(const Entry& entry);

@@ -1,6 +1,5 @@
 # The C++ API's sources are part of shoal_lang. Hosts link it under a name that does not depend on that.
-set_property(SOURCE program.cpp TARGET_DIRECTORY shoal_lang PROPERTY COMPILE_DEFINITIONS
-             SHOAL_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(shoal_lang PRIVATE SHOAL_VERSION="${PROJECT_VERSION}")
 add_library(shoal_shoal INTERFACE)
 add_library(shoal::shoal ALIAS shoal_shoal)
 target_link_libraries(shoal_shoal INTERFACE shoal_lang)

@@ -81,7 +81,7 @@ class MonteCarlo final : public Learner {
   struct Moment {
     vm::Choice choice;
     std::uint32_t next = end;  ///< In its trail.
-    double gain = 0;         ///< The reward, and once the episode has ended, the return.
+    double gain = 0;           ///< The reward, and once the episode has ended, the return.
   };
 
   void update(vm::Choice choice, double gain) {
@@ -153,8 +153,8 @@ void Learner::learn(DeviceId device, bool firstRound, std::span<const vm::Step> 
   for (const vm::Step& step : steps) {
     // Only Monte Carlo reads a reward where nothing was decided.
     if (!std::isfinite(step.reward) && (step.open || settings_->algorithm == Algorithm::MonteCarlo)) {
-      throw Error(fmt::format("a reward must be finite, but one is {}", Value(step.reward).toString()),
-                  {}, "bound it, as in `-min(abs(o - oracle(\"ideal\")), 100)`");
+      throw Error(fmt::format("a reward must be finite, but one is {}", Value(step.reward).toString()), {},
+                  "bound it, as in `-min(abs(o - oracle(\"ideal\")), 100)`");
     }
     if (!step.open) continue;
     ++rewards_.count;

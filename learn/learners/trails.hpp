@@ -17,7 +17,8 @@ namespace shoal::learn {
 template <typename Note>
 class Trails {
  public:
-  /// Calls `Note visit(const Note* previous, const vm::Step& step)` for each step. `previous` is null at a trail's start.
+  /// Calls `Note visit(const Note* previous, const vm::Step& step)` for each step. `previous` is null at a trail's
+  /// start.
   template <typename Visit>
   void follow(DeviceId device, bool firstRound, std::span<const vm::Step> steps, Visit visit) {
     std::vector<End>& ends = endsOf(device);

@@ -21,7 +21,8 @@ std::string excerpt(std::string_view text) {
   return printable(text.substr(0, longestQuote)) + (text.size() > longestQuote ? "…" : "");
 }
 
-/// Finds what the library's own parser lets through: any depth or number of values, and a key that silently replaces an earlier one.
+/// Finds what the library's own parser lets through: any depth or number of values, and a key that silently replaces an
+/// earlier one.
 class Inspector final : public Json::json_sax_t {
  public:
   Inspector(std::string_view text, const StoredFormat& format, const std::string& file)

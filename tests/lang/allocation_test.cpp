@@ -27,7 +27,8 @@ namespace {
 
 /// In 2,000 rounds, once every buffer has reached its size.
 std::size_t allocationsOf(const std::string& program, const std::string& settings = "") {
-  sim::Simulation simulation = simulate(program, "[network]\nlayout = 'grid'\nrows = 10\ncolumns = 10\nrange = 1.5\n" + settings);
+  sim::Simulation simulation =
+      simulate(program, "[network]\nlayout = 'grid'\nrows = 10\ncolumns = 10\nrange = 1.5\n" + settings);
   simulation.runUntil(60);
   const std::size_t before = allocations;
   simulation.runUntil(80);
@@ -45,7 +46,8 @@ TEST_CASE("a round on nums allocates nothing") {
            "hole h(x) { observe o = x > 1; action a = x; action b = 0 }; sumHood(h(nbrId()))",
            "def f(n) = if (n < 1) 1 else n * f(n - 1); output(\"o\", f(mid() % 5))",
        }) {
-    for (const std::string settings : {"", "delay = 0.5", "[rounds]\nschedule = 'sync'", "delay = 0.5\n[rounds]\nschedule = 'sync'"}) {
+    for (const std::string settings :
+         {"", "delay = 0.5", "[rounds]\nschedule = 'sync'", "delay = 0.5\n[rounds]\nschedule = 'sync'"}) {
       INFO(program, "\n", settings);
       CHECK(allocationsOf(program, settings) == 0);
     }

@@ -65,7 +65,7 @@ struct Evaluation {
   std::uint64_t seed = 0;
   std::vector<std::string> scenarios;
   std::vector<std::uint64_t> episodeSeeds;  ///< Episodes take the scenarios in turn.
-  std::vector<Contender> contenders;  ///< "policy" first, if there is one, and then the baselines.
+  std::vector<Contender> contenders;        ///< "policy" first, if there is one, and then the baselines.
 };
 
 struct Sweep {
