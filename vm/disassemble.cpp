@@ -24,7 +24,7 @@ std::string operandText(const Code& code, std::uint32_t word, Mode mode) {
   return code.isConstant[word] ? constantText(code.registers[word]) : fmt::format("r{}", word);
 }
 
-void add(std::string& list, const std::string& item) { list += (list.empty() ? "" : ", ") + item; }
+void addToList(std::string& list, const std::string& item) { list += (list.empty() ? "" : ", ") + item; }
 
 std::string instructionText(const Program& program, std::size_t index) {
   const Code& code = *program.code;
@@ -35,12 +35,12 @@ std::string instructionText(const Program& program, std::size_t index) {
   std::string operands;
   if (op.operands == OpInfo::list) {
     for (std::uint32_t i = 0; i < word[1] + word[2]; ++i) {
-      add(i < word[1] ? results : operands, operandText(code, code.lists[word[0] + i].index, Mode::Local));
+      addToList(i < word[1] ? results : operands, operandText(code, code.lists[word[0] + i].index, Mode::Local));
     }
     word += 3;
   } else {
-    for (std::size_t i = 0; i < op.results; ++i) add(results, operandText(code, *word++, Mode::Local));
-    for (std::size_t i = 0; i < op.operands; ++i) add(operands, operandText(code, *word++, detail.modes.at(i)));
+    for (std::size_t i = 0; i < op.results; ++i) addToList(results, operandText(code, *word++, Mode::Local));
+    for (std::size_t i = 0; i < op.operands; ++i) addToList(operands, operandText(code, *word++, detail.modes.at(i)));
   }
   std::string name(op.name);
   if (op.isEntrywise() && detail.modes != std::array<Mode, 3>{}) name += "*";
@@ -49,7 +49,7 @@ std::string instructionText(const Program& program, std::size_t index) {
   } else if (detail.op == Op::Decide || detail.op == Op::DecideEach) {
     name += " " + program.holes[*word].name;
   } else {
-    for (std::size_t i = 0; i < op.immediates; ++i) add(operands, fmt::format("#{}", *word++));
+    for (std::size_t i = 0; i < op.immediates; ++i) addToList(operands, fmt::format("#{}", *word++));
   }
   return fmt::format("{:>5}{}{} {}", results, results.empty() ? "   " : " = ", name, operands);
 }

@@ -147,7 +147,7 @@ class Panel {
       if (std::ranges::any_of(run, [](const auto& point) { return isDrawable(point.band); })) {
         std::string outline;
         for (const auto& point : run) outline += at(point.x, edges(point).high);
-        std::for_each(run.rbegin(), run.rend(), [&](const auto& point) { outline += at(point.x, edges(point).low); });
+        for (auto point = run.rbegin(); point != run.rend(); ++point) outline += at(point->x, edges(*point).low);
         markup_ += fmt::format(R"(<polygon points="{}" fill="{}" opacity="0.18"/>)", outline, colour);
       }
       std::string path;

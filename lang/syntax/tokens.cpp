@@ -253,7 +253,7 @@ std::string unquote(std::string_view literal) {
     for (; rest.starts_with("\\u"); rest.remove_prefix(2 + digits)) {
       std::uint16_t unit = 0;
       std::from_chars(rest.data() + 2, rest.data() + 2 + digits, unit, 16);
-      units += unit;
+      units += static_cast<char16_t>(unit);
     }
     if (!units.empty()) {
       value += utf8::utf16to8(units);

@@ -18,6 +18,8 @@ namespace {
 namespace fs = std::filesystem;
 using Command = std::vector<std::string>;
 
+std::string source(const char* name) { return fmt::format("{}/tests/bench/{}", SHOAL_ROOT, name); }
+
 double milliseconds(const Command& command) {
   const double began = wallSeconds();
   capture(command);
@@ -68,23 +70,16 @@ Comparison startUpAgainstCompiler() {
       slowest = command;
     }
   }
-  const Command compiler{SHOAL_COMPILER,
-                         "-std=c++20",
-                         "-O3",
-                         "-march=native",
-                         "-I" SHOAL_ROOT,
-                         "-c",
-                         "-o",
-                         "/dev/null",
-                         SHOAL_ROOT "/tests/bench/basic_twins.cpp"};
+  const Command compiler{SHOAL_COMPILER, "-std=c++20", "-O3", "-march=native", "-I",
+                         SHOAL_ROOT,     "-c",         "-o",  "/dev/null",     source("basic_twins.cpp")};
   return interleave([&] { return milliseconds(slowest); }, [&] { return milliseconds(compiler); }, 7, "ms");
 }
 
 Comparison trainingOnTwoThreads() {
   const auto policy = [](int threads) { return fmt::format("{}/policy-{}.json", SHOAL_SCRATCH, threads); };
   const auto train = [&](int threads) {
-    return milliseconds({SHOAL_PROGRAM, "train", SHOAL_ROOT "/tests/bench/programs/search.toml", "-o", policy(threads),
-                         "--threads", std::to_string(threads)});
+    return milliseconds({SHOAL_PROGRAM, "train", source("programs/search.toml"), "-o", policy(threads), "--threads",
+                         std::to_string(threads)});
   };
   Comparison comparison = interleave([&] { return train(2); }, [&] { return train(1); }, 5, "ms");
   const auto text = [&](int threads) { return io::readText(policy(threads), std::size_t{1} << 24U, "policy"); };
