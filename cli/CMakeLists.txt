@@ -20,7 +20,11 @@ find_library(SODIUM_LIBRARY sodium REQUIRED)
 target_link_libraries(shoal PRIVATE shoal::shoal Threads::Threads ${MOSQUITTO_LIBRARY} ${SODIUM_LIBRARY})
 
 # The time goes in the libraries, so this folder is optimised only as far as that is quick to do.
-target_compile_options(shoal PRIVATE $<IF:$<BOOL:${SHOAL_SANITIZE}>,-O0,$<$<CONFIG:Release>:-O1>>)
+if(SHOAL_SANITIZE OR SHOAL_COVERAGE)
+  target_compile_options(shoal PRIVATE -O0)
+else()
+  target_compile_options(shoal PRIVATE $<$<CONFIG:Release>:-O1>)
+endif()
 # The command line is read once, so optimising its reader costs more than it saves.
 set_source_files_properties(frame/dispatch.cpp PROPERTIES COMPILE_OPTIONS -O0
                             COMPILE_DEFINITIONS SHOAL_VERSION="${PROJECT_VERSION}")
