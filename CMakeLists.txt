@@ -31,6 +31,10 @@ endif()
 
 if(SHOAL_SANITIZE)
   set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1 -D_GLIBCXX_ASSERTIONS")
+  if(SHOAL_SANITIZE STREQUAL "thread")
+    # Its one test is short, so optimising would cost more than it saves.
+    add_compile_options(-O0)
+  endif()
   add_compile_options(-fsanitize=${SHOAL_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${SHOAL_SANITIZE})
 elseif(SHOAL_COVERAGE)

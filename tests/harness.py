@@ -16,15 +16,25 @@ import tempfile
 import unittest
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 ROOT = Path(__file__).resolve().parent.parent
 SHOAL = os.path.abspath(os.environ.get("SHOAL", ROOT / "build" / "shoal"))
 TIMEOUT_SECONDS = 300
+SANITIZED = "ASAN_OPTIONS" in os.environ
 
 Sample = dict[str, Any]
 Links = dict[int, dict[int, float]]
 main = unittest.main
+Case = TypeVar("Case")
+
+# Sanitizers make a run many times as slow, and learn nothing more from its length.
+lengthy = unittest.skipIf(SANITIZED, "other tests reach the same code more quickly")
+
+
+def thinned(cases: list[Case], step: int) -> list[Case]:
+    """All of them, or under sanitizers one in every `step`."""
+    return cases[::step] if SANITIZED else cases
 
 
 class ShoalTest(unittest.TestCase):

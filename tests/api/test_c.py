@@ -1,6 +1,5 @@
 """The C API, through ctypes."""
 import ctypes
-import os
 import re
 import struct
 import subprocess
@@ -31,7 +30,7 @@ class Config(ctypes.Structure):
     _fields_ = [("setting", c_int), ("value", c_double)]
 
 
-@unittest.skipIf("ASAN_OPTIONS" in os.environ, "Python cannot load a library that was built with a sanitizer")
+@unittest.skipIf(harness.SANITIZED, "Python cannot load a library that was built with a sanitizer")
 class CTest(unittest.TestCase):
     def setUp(self) -> None:
         self.library = ctypes.CDLL(str(LIBRARY))

@@ -65,7 +65,7 @@ class MirrorTest(harness.ShoalTest):
     def test_the_example_of_each_block_of_the_library(self) -> None:
         examples = library_examples()
         self.assertGreater(len(examples), 50)
-        for program in examples:
+        for program in harness.thinned(examples, 6):
             self.assert_mirrored(program)
 
 

@@ -72,6 +72,7 @@ class ManualTest(harness.ShoalTest):
                         self.run_command(command, shown)
         return count
 
+    @harness.lengthy
     def test_examples_run_as_shown(self) -> None:
         self.assertGreater(sum(self.run_page(page) for page in PAGES), 0)
 

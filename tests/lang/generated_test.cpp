@@ -29,7 +29,8 @@ std::string scenario(std::uint64_t seed) {
 /// For a longer search: SHOAL_PROGRAMS=100000 build/tests/lang/lang_tests -tc='random*'
 std::uint64_t programCount(std::uint64_t usual) {
   const char* wanted = std::getenv("SHOAL_PROGRAMS");
-  return wanted != nullptr ? std::stoull(wanted) : usual;
+  if (wanted != nullptr) return std::stoull(wanted);
+  return std::getenv("ASAN_OPTIONS") != nullptr ? usual / 10 : usual;
 }
 
 /// Runs the reference beside the simulator, which tells it who heard whom. Gives the first difference, if any.
@@ -104,7 +105,7 @@ TEST_CASE("random programs give the same results however they are run") {
       failures += other == first ? 0 : 1;
     }
   }
-  CHECK(generator.unusedRules() == 0);
+  if (programCount(1000) >= 1000) CHECK(generator.unusedRules() == 0);
 }
 
 }  // namespace

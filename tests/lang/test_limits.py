@@ -1,17 +1,15 @@
 """Both sides of each limit of the language, and programs that try to exhaust the machine."""
-import os
 import resource
 from collections.abc import Callable
 
 import harness
 
 MIB = 2 ** 20
-SANITIZED = "ASAN_OPTIONS" in os.environ
 
 
 def cap() -> None:
     """Processor time, unlike the clock, does not depend on the machine's load. Sanitizers need far more of both."""
-    if not SANITIZED:
+    if not harness.SANITIZED:
         resource.setrlimit(resource.RLIMIT_CPU, (10, 10))
         resource.setrlimit(resource.RLIMIT_AS, (4096 * MIB, 4096 * MIB))
 
@@ -96,6 +94,7 @@ class LimitsTest(harness.ShoalTest):
             self.gives(countdown + "f(256 + mid())", 256)
             self.refuses(countdown + "f(257 + mid())", "256")
 
+    @harness.lengthy
     def test_deep_expressions_in_deep_calls(self) -> None:
         for wrapping in ["-" * 1000, "if (mid() > 0) 0 else " * 1000, "if (sumHood(1) > 1) sumHood(1) else " * 1000]:
             self.survives("def f0() = mid()\n" + lines(lambda i: f"def f{i}() = {wrapping} f{i - 1}()", 100) + "f100()")
@@ -111,6 +110,7 @@ class LimitsTest(harness.ShoalTest):
         self.gives("(" + "mid(), " * 1024 + ")._1024", 0)
         self.refuses("(" + "mid(), " * 1025 + ")._1", "1,?024")
 
+    @harness.lengthy
     def test_things_that_double(self) -> None:
         def calls(times: int) -> str:
             return ("def f0(x) = x + 1\n" + lines(lambda i: f"def f{i}(x) = f{i - 1}(f{i - 1}(x))", times)
@@ -131,6 +131,7 @@ class LimitsTest(harness.ShoalTest):
                         "def f(n) = if (n > 0) [f(n - 1)] else []\nf(3)"]:
             self.refuses(program, "32|settle")
 
+    @harness.lengthy
     def test_steps_of_a_round(self) -> None:
         def loops(outer: int) -> str:
             return f"val l = range(mid(), 1000)\nfold(range(0, {outer}), 0, (a, _) => fold(l, a, (b, _) => b + 1))"
@@ -156,6 +157,7 @@ class LimitsTest(harness.ShoalTest):
         self.refuses("size(range(-infinity, 0))", "64 MiB|50,?000,?000")
         self.refuses('size(rep("x") { s => s + s })', "64 MiB", rounds=100)
 
+    @harness.lengthy
     def test_a_string_that_doubles_on_every_device(self) -> None:
         done = self.shoal("run", self.write("main.agg", 'rep("x") { s => s + s }'), status=1, preexec_fn=cap)
         self.assertIn("limit of 518 MiB", done.stderr)
@@ -169,8 +171,9 @@ class LimitsTest(harness.ShoalTest):
             self.gives(f"val ran = keys(spawn(range(0, {listed})) {{ k => (k, false) }})\n(size(ran), ran[4095])",
                        [4096, 4095])
 
+    @harness.lengthy
     def test_long_flat_programs_take_linear_time(self) -> None:
-        count = 20_000 if SANITIZED else 200_000
+        count = 200_000
         self.gives("mid()" + " + 1" * count, count)
         self.gives("size([" + "mid(), " * count + "])", count)
         self.gives("val x = mid()\n" + "val x = x + 1\n" * count + "x", count)

@@ -78,6 +78,7 @@ class PolicyFile(ExperimentTest):
         messages = [*map(self.refused, texts), self.refused(self.text.encode("utf-16"))]
         self.assert_snapshot("damaged", "\n".join(messages))
 
+    @harness.lengthy
     def test_limits(self) -> None:
         def nested(depth: int) -> str:
             return self.text.replace('"seed": 1', f'"seed": {"[" * (depth - 2)}{"]" * (depth - 2)}')

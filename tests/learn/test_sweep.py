@@ -101,6 +101,7 @@ class Sweep(SweepTest):
 
 
 class Paper(harness.ShoalTest):
+    @harness.lengthy
     def test_one_command_draws_every_panel(self) -> None:
         brief = sets("learner.episodes=2", "evaluation.episodes=2", "duration=36",
                      "sweep.exploration=[{ learner.epsilon = { start = 0.1, decay = 5 } }]",
@@ -120,6 +121,7 @@ class Ranks(SweepTest):
     def mpirun(self, *arguments: str) -> subprocess.CompletedProcess[str]:
         # Shared memory only, so that the ranks open no connection to each other.
         local = {"OMPI_MCA_btl": "self,vader", "OMPI_MCA_pml": "ob1", "OMPI_MCA_oob_tcp_if_include": "lo"}
+        local["LSAN_OPTIONS"] = "detect_leaks=0"  # Open MPI keeps memory until the end.
         command = ["mpirun", "--allow-run-as-root", "--oversubscribe", "-n", "3", harness.SHOAL, *arguments]
         done = subprocess.run(command, cwd=self.folder, env={**os.environ, **local}, stdin=subprocess.DEVNULL,
                               check=False, capture_output=True, encoding="utf-8", timeout=harness.TIMEOUT_SECONDS)

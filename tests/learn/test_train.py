@@ -29,6 +29,7 @@ class Learning(ExperimentTest):
                                               f"learner.decide={decide}", f"learner.hold={hold}"))
                     self.assertEqual(choices(policy), BEST)
 
+    @harness.lengthy
     def test_the_papers_hole_beats_the_classic_gradient(self) -> None:
         experiment = harness.ROOT / "examples" / "rising" / "share.toml"
         self.train(*sets("learner.episodes=200", "learner.epsilon.decay=40"), experiment=experiment)
@@ -185,6 +186,7 @@ class Advice(ExperimentTest):
         self.assertEqual(self.warnings(program), "")
         self.assertGreater(len(json.loads(self.read("policy.json"))["states"]), 50)
 
+    @harness.lengthy
     def test_a_full_table_still_gives_a_policy_that_loads(self) -> None:
         raw = PROGRAM.replace("up = coin", "up = random()")
         self.assertIn("limit of 250000 states", self.warnings(raw, *sets("duration=32000", "learner.episodes=1")))

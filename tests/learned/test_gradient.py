@@ -27,16 +27,19 @@ class ShippedPolicy(harness.ShoalTest):
         scores = MEASURE["evaluate"](self.folder, condition, baselines, seeds, *options)
         return {name: float(scores[name]["ratio"]["value"]) for name in baselines}
 
+    @harness.lengthy
     def test_it_beats_crf(self) -> None:
         crf = {"crf": MEASURE["rival"](self.folder, "CRF", 13)}
         for condition, seeds, bound in (("line", 4, 0.87), ("grid", 4, 0.65), ("scattered", 2, 0.75)):
             with self.subTest(condition):
                 self.assertLess(self.ratios(condition, seeds, crf)["crf"], bound)
 
+    @harness.lengthy
     def test_it_beats_the_rule_where_there_is_no_second_source(self) -> None:
         rule = {"rule": MEASURE["other_policies"](self.folder)["rule"]}
         self.assertLess(self.ratios("handover", 8, rule)["rule"], 0.95)
 
+    @harness.lengthy
     def test_it_comes_from_the_kept_experiment_which_learns(self) -> None:
         """The whole training takes too long for a test, so this runs its start."""
         self.shoal("train", EXAMPLE / "rise.toml", "-o", "rise.json", "--set", "learner.episodes=8")
@@ -49,12 +52,14 @@ class ShippedPolicy(harness.ShoalTest):
 
 
 class AnyPolicy(harness.ShoalTest):
+    @harness.lengthy
     def test_a_rise_ends_exact(self) -> None:
         for seed, loss in itertools.product(range(10), (0, 0.1)):
             scenario = MEASURE["LINE" if seed % 5 else "GRID"]
             with self.subTest(scenario.stem, seed=seed, loss=loss):
                 self.assertTrue(MEASURE["ends_exact"](self.folder, scenario, loss, seed))
 
+    @harness.lengthy
     def test_every_disturbance_ends_exact(self) -> None:
         """Several sources, moving ones, deaths, restarts, splits and devices at one spot, against Dijkstra."""
         self.write("program.agg", f'learnedGradient(sense("source"), {RANGE})')

@@ -1,6 +1,5 @@
 """One node: its input, its files, its signals, and what it does with bad packets."""
 import json
-import os
 import random
 import signal
 import stat
@@ -269,7 +268,7 @@ class PacketTest(NodeTest):
 
         self.until(flood)
         self.assertEqual((len(node.latest("neighbours")), node.latest()[0]), (1024, [1, 1]))
-        if "ASAN_OPTIONS" not in os.environ:
+        if not harness.SANITIZED:
             self.assertLess(node.peak_kilobytes() - before, 4096)
         self.assertEqual(node.stop(gently=True), 0)
 

@@ -17,6 +17,7 @@ class TerminalTest(harness.ShoalTest):
         if self.child == 0:
             os.chdir(self.folder)
             kept = {name: value for name, value in os.environ.items() if name.endswith("SAN_OPTIONS")}
+            kept["LSAN_OPTIONS"] = "detect_leaks=0"  # libedit never frees the names of added functions.
             os.execve(harness.SHOAL, ["shoal", "repl"],
                       {**kept, "TERM": "xterm", "HOME": str(self.folder), "LC_ALL": "C.UTF-8", **environment})
         self.addCleanup(self.stop, self.child, self.terminal)

@@ -160,6 +160,7 @@ class PagesTest(harness.ShoalTest):
         self.assertEqual(json.loads(self.readings("values")["result"]), ATTACK + "\x1b")
         self.assertEqual(self.readings("metrics"), {ATTACK: "1"})
 
+    @harness.lengthy
     def test_a_large_run_is_thinned_and_says_so(self) -> None:
         big = "duration = 200\nnetwork = { layout = 'grid', columns = 100, rows = 100, range = 1.5 }"
         sample, = self.simulate("hopDistance(mid() == 0) + random()", big, "--report", "page.html")

@@ -192,7 +192,7 @@ const char* const collections = R"(
 
 TEST_CASE("every round sees what a naive reading of the rules says") {
   std::size_t messages = 0;
-  for (unsigned seed = 1; seed <= 120; ++seed) {
+  for (unsigned seed = 1; seed <= 120; seed += thinning(7)) {
     const std::string toml = randomScenario(seed, 16, false);
     CAPTURE(toml);
     const Scenario scenario = parseScenario(toml);
@@ -206,11 +206,11 @@ TEST_CASE("every round sees what a naive reading of the rules says") {
       messages += round.seen.size();
     }
   }
-  CHECK(messages > 30'000);
+  CHECK(messages > 30'000 / thinning(15));
 }
 
 TEST_CASE("the fast paths give the plain path's bits, however a run is cut or copied") {
-  for (unsigned seed = 1; seed <= 150; ++seed) {
+  for (unsigned seed = 1; seed <= 150; seed += thinning(7)) {
     const std::string toml = randomScenario(seed, 64, true);
     CAPTURE(toml);
     const Model model = modelOf(seed % 3 == 0 ? collections : digest, toml);
@@ -238,12 +238,14 @@ TEST_CASE("the fast paths give the plain path's bits, however a run is cut or co
 }
 
 TEST_CASE("threads change no bit") {
+  unsigned number = 0;
   for (const std::string schedule : {"async", "sync", "sequential"}) {
     for (const std::string network : {"", "loss = 0.2\ndelay = 1.3\n"}) {
       const std::string toml = "[rounds]\nschedule = '" + schedule + "'\n[network]\n" + network +
                                "layout = 'random'\ndevices = 5000\nwidth = 40\nheight = 40\nrange = 1\n"
                                "[[events]]\nat = 3.5\npick = 100\nalive = false\n";
       for (const char* program : {digest, collections}) {
+        if (number++ % thinning(7) != 0) continue;
         CAPTURE(toml);
         const Model model = modelOf(program, toml);
         Simulation plain(model, {.plain = true});

@@ -51,13 +51,14 @@ class Stabilisation(harness.ShoalTest):
         for gradient in GRADIENTS:
             claims[f"alwaysSound({gradient})"] = lambda _, values: (device for device in values if not values[device])
         cases = list(itertools.product(KINDS, SCHEDULES)) * int(os.environ.get("SHOAL_WORLDS", "1"))
-        for seed, (kind, schedule) in enumerate(cases):
+        for seed, (kind, schedule) in harness.thinned(list(enumerate(cases)), 13):
             loss = 0.1 * ((seed + seed // len(SCHEDULES)) % 2)
             with self.subTest(kind=kind, schedule=schedule, loss=loss, seed=seed):
                 faults = self.faults(claims, World(kind, seed), schedule, loss)
                 if faults:
                     self.fail("\n".join(faults))
 
+    @harness.lengthy
     def test_broken_blocks_are_caught(self) -> None:
         broken = {
             "share(infinity) { d => mux(source) { 0 } { minHood(d + nbrRange()) } }": "gradient(source)",

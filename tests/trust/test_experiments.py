@@ -15,6 +15,7 @@ def actions(policy: Path) -> dict[tuple[str, ...], str]:
     return {tuple(state["observed"]): state["action"] for state in states}
 
 
+@harness.lengthy
 class Experiments(harness.ShoalTest):
     def reproduce(self, arguments: str) -> list[dict[str, str]]:
         done = subprocess.run([sys.executable, EXAMPLES / "reproduce.py", *arguments.split()], cwd=self.folder,
