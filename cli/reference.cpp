@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <sstream>
 #include <vector>
 
@@ -12,6 +11,7 @@
 
 #include "lang/names/builtins.hpp"
 #include "lang/names/library.hpp"
+#include "vm/io/formats.hpp"
 
 namespace shoal::cli {
 namespace {
@@ -137,11 +137,6 @@ std::string wrap(std::string_view opening, const std::string& text, std::size_t 
   return lines + '\n';
 }
 
-std::string lowerCase(std::string text) {
-  std::ranges::transform(text, text.begin(), [](unsigned char letter) { return std::tolower(letter); });
-  return text;
-}
-
 std::string asText(const Entry& entry) {
   std::string text = entry.signature + '\n' + wrap("  ", entry.description, terminalWidth);
   if (!entry.facts.empty()) text += '\n';
@@ -217,8 +212,8 @@ These blocks are in scope in every program, and a program's own names hide them.
 )",
       wrap("- ", fmt::format("Each example gives its results on {}.", exampleNetwork), markdownWidth));
   for (const Group& group : groups) {
-    text += fmt::format("| [{}](#{}) |", group.title, lowerCase(group.title));
-    for (const Entry& entry : group.entries) text += fmt::format(" [`{}`](#{})", entry.name, lowerCase(entry.name));
+    text += fmt::format("| [{}](#{}) |", group.title, io::lowerCase(group.title));
+    for (const Entry& entry : group.entries) text += fmt::format(" [`{}`](#{})", entry.name, io::lowerCase(entry.name));
     text += " |\n";
   }
   for (const Group& group : groups) {

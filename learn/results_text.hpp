@@ -7,7 +7,7 @@
 
 #include "learn/policy/policy.hpp"
 
-// Results for programs to read: tidy CSV with a header, or JSON on one line. docs/learning.md names the columns.
+// Results for programs to read: tidy CSV with a header, or JSON on one line. docs/experiments.md names the columns.
 namespace shoal::learn {
 
 inline constexpr std::string_view tableColumns = "state,action,value,visits,chosen\n";

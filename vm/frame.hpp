@@ -27,6 +27,9 @@ struct Scope {
   bool ownActive = true;    ///< False in an arm of an entry-by-entry `if` that the own entry did not take.
 };
 
+/// Garbage below this size is not worth copying the live values for.
+inline constexpr std::size_t tolerableGarbage = std::size_t{128} << 10U;
+
 struct Activation;
 namespace lockstep {
 class Lockstep;

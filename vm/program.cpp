@@ -1,6 +1,13 @@
 #include "vm/program.hpp"
 
+#include <algorithm>
+
 namespace shoal::vm {
+
+const Port* findPort(const std::vector<Port>& ports, std::string_view name) {
+  const auto port = std::ranges::find(ports, name, &Port::name);
+  return port == ports.end() ? nullptr : &*port;
+}
 
 std::optional<std::size_t> Program::findHole(std::string_view name) const {
   std::optional<std::size_t> found;

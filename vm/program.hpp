@@ -68,6 +68,9 @@ struct Program {
   std::optional<std::size_t> findHole(std::string_view name) const;
 };
 
+/// Null if none has this name.
+const Port* findPort(const std::vector<Port>& ports, std::string_view name);
+
 /// Turns a site back into a place in the source, with the calls that led there as its notes.
 class SourceMap {
  public:

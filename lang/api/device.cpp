@@ -4,7 +4,6 @@
 #include <array>
 #include <chrono>
 #include <cmath>
-#include <limits>
 #include <utility>
 
 #include <fmt/core.h>
@@ -32,11 +31,6 @@ std::uint64_t epochFromClock() {
 vm::Stamp following(vm::Stamp stamp) {
   if (++stamp.sequence == 0) ++stamp.epoch;
   return stamp;
-}
-
-const vm::Port* findPort(const std::vector<vm::Port>& ports, std::string_view name) {
-  const auto port = std::ranges::find(ports, name, &vm::Port::name);
-  return port == ports.end() ? nullptr : &*port;
 }
 
 std::optional<Value> loadPort(const vm::Port& port, const vm::OwnedRecord& row) {

@@ -1,7 +1,5 @@
 #include <utility>
 
-#include <fmt/core.h>
-
 #include "lang/specialise/specialiser.hpp"
 #include "vm/convert.hpp"
 

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cmath>
 
 #include "learn/experiment/digest.hpp"
 #include "vm/io/files.hpp"

@@ -43,7 +43,7 @@ void Worker::flush() {
   if (count <= 1 || failure || !machine.runTogether({rounds_.data(), count}, next_.data(), heaps_.data()))
     runSingly(count);
   if (!uses.heap) return;
-  for (const vm::Heap* heap : std::span(heaps_).first(count)) keptBytes += heap->usedBytes();
+  for (const vm::Heap* heap : std::span(heaps_).first(count)) keptBytes += heap->usedBytes() * periodsKept;
   if (keptBytes > keptBytesLimit && !failure) failure = {.tick = never, .diagnostic = tooMuchKept(keptBytesLimit)};
 }
 

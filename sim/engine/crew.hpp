@@ -140,6 +140,7 @@ class alignas(128) Worker {
   std::uint64_t rounds = 0;
   std::size_t keptBytes = 0;  ///< In the heaps of the records that it has made in this period.
   std::size_t keptBytesLimit = 0;
+  std::size_t periodsKept = 1;     ///< For how long a record lasts, and so how many times it counts.
   std::optional<Failure> failure;  ///< The earliest that this worker knows of. No later round runs.
 
  private:

@@ -31,7 +31,12 @@ Crew crewFor(const Plan& plan, const World& world, const RunOptions& options) {
   Crew crew(plan.program, divided ? Crew::available(options.threads) : 1, singly ? 1 : vm::lockstepWidth);
   // Far below the sum of the devices' own limits, which a value that doubles would fill the machine before it met.
   const std::size_t usualLimit = (std::size_t{512} << 20U) + world.devices.size() * (std::size_t{64} << 10U);
-  for (Worker& worker : crew.workers()) worker.keptBytesLimit = plan.scenario.limits.memoryBytes.value_or(usualLimit);
+  const Tick delay = plan.delay <= plan.retain ? plan.delay : 0;  // Else nothing is sent.
+  const auto inTransit = static_cast<std::size_t>(delay / plan.clock.ticksPerPeriod());
+  for (Worker& worker : crew.workers()) {
+    worker.keptBytesLimit = plan.scenario.limits.memoryBytes.value_or(usualLimit);
+    worker.periodsKept = 1 + inTransit;
+  }
   return crew;
 }
 

@@ -13,11 +13,6 @@ constexpr std::string_view sourceName = "<expression>";
 
 }  // namespace
 
-const vm::Port* findPort(const std::vector<vm::Port>& ports, std::string_view name) {
-  const std::size_t place = placeOf(ports, name);
-  return place < ports.size() ? &ports[place] : nullptr;
-}
-
 Meaning meaningOf(const std::string& name, const Scenario& scenario, const SensorTypes& sensors) {
   if (name == "id") return Meaning::Id;
   if (name == "x") return Meaning::X;

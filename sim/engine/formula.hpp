@@ -38,8 +38,6 @@ class Formula {
   std::shared_ptr<const vm::Program> program_;
 };
 
-const vm::Port* findPort(const std::vector<vm::Port>& ports, std::string_view name);
-
 /// The place of the oracle or metric with this name, or the number of them.
 template <class Named>
 std::size_t placeOf(const std::vector<Named>& items, std::string_view name) {

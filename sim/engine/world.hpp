@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "sim/engine/causal_order.hpp"
 #include "sim/engine/plan.hpp"
-#include "sim/engine/schedule.hpp"
 #include "sim/engine/sensors.hpp"
 #include "sim/network/topology.hpp"
 

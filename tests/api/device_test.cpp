@@ -206,6 +206,16 @@ TEST_CASE("the limits on steps, messages and keys hold on both sides") {
   CHECK(device.droppedKeys() == 2);
 }
 
+TEST_CASE("a program tells which parts of a link it reads") {
+  const auto reads = [](const char* source) {
+    const ProgramInfo info = Program::compile(source).info();
+    return std::pair(info.readsRanges, info.readsVectors);
+  };
+  CHECK((reads("sumHood(nbr(1))") == std::pair(false, false)));
+  CHECK((reads("sumHood(nbrRange())") == std::pair(true, false)));
+  CHECK((reads("sumHood(nbrVector())") == std::pair(false, true)));
+}
+
 TEST_CASE("arguments that make no sense are refused") {
   const auto program = Program::compile("1");
   CHECK_FAULT(Device(program, maxDeviceId + 1), "2^53");

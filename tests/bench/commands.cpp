@@ -26,15 +26,28 @@ double milliseconds(const Command& command) {
   return (wallSeconds() - began) * 1e3;
 }
 
-/// Under the scenario of the same name, if there is one.
+/// Under the scenario of the same name, or for an experiment its `grid.toml`, if there is one.
 Command firstRoundOf(const fs::path& program) {
   Command command{SHOAL_PROGRAM,   "run",   program,
                   "--format",      "none",  "--set",
                   "duration=1e-6", "--set", "rounds.schedule='sequential'"};
-  if (const fs::path scenario = fs::path(program).replace_extension("toml"); fs::exists(scenario)) {
-    command.insert(command.end(), {"-s", scenario});
-  }
+  const bool atTop = program.parent_path().filename() == "examples";
+  const fs::path scenario = atTop ? fs::path(program).replace_extension("toml") : program.parent_path() / "grid.toml";
+  if (fs::exists(scenario)) command.insert(command.end(), {"-s", scenario});
   return command;
+}
+
+/// The applications, and the largest programs of the experiments.
+std::vector<fs::path> examples() {
+  const fs::path folder = SHOAL_ROOT "/examples";
+  std::vector<fs::path> programs;
+  for (const char* name : {"trust/learned.agg", "trust/recommended.agg", "learned/learned.agg", "rising/rep.agg"}) {
+    programs.push_back(folder / name);
+  }
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    if (entry.path().extension() == ".agg") programs.push_back(entry.path());
+  }
+  return programs;
 }
 
 }  // namespace
@@ -61,9 +74,8 @@ SetUp measureSetUp(std::size_t devices) {
 Comparison startUpAgainstCompiler() {
   Command slowest;
   double longest = 0;
-  for (const fs::directory_entry& entry : fs::directory_iterator(SHOAL_ROOT "/examples")) {
-    if (entry.path().extension() != ".agg") continue;
-    const Command command = firstRoundOf(entry.path());
+  for (const fs::path& program : examples()) {
+    const Command command = firstRoundOf(program);
     const double time = median({milliseconds(command), milliseconds(command), milliseconds(command)});
     if (time > longest) {
       longest = time;

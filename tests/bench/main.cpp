@@ -32,6 +32,9 @@ Comparison against(const Workload& ours, const Workload& theirs) {
 Comparison againstEqual(const Workload& ours, const Workload& theirs, double (*clock)() = threadSeconds) {
   sim::Simulation first = start(ours);
   sim::Simulation second = start(theirs);
+  // Once while the results still change, since settling would hide a difference.
+  first.runUntil(5);
+  checkSameResults(first, second);
   Comparison comparison = againstEachOther(first, second, clock);
   checkSameResults(first, second);
   return comparison;

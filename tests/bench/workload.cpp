@@ -10,8 +10,8 @@
 #include <fmt/format.h>
 
 #include "learn/policy/policy.hpp"
+#include "sim/engine/causal_order.hpp"
 #include "sim/engine/plan.hpp"
-#include "sim/engine/schedule.hpp"
 #include "sim/network/spatial_grid.hpp"
 
 namespace shoal::bench {

@@ -78,6 +78,25 @@ TEST_CASE("a decider that keeps count is asked once in each round") {
   CHECK(counter->questions == 3000);
 }
 
+TEST_CASE("a round that meets a limit singly meets it together") {
+  const Model model = modelOf("val a = range(0, mux(time() > 0) { 5000 } { 0 })\nsize(map(a) { x => a })", line(8));
+  const std::string singly = errorOf([&] { Simulation(model, {.plain = true}).runUntil(2); });
+  CHECK(singly.find("limit of 64 MiB") != std::string::npos);
+  CHECK(errorOf([&] { Simulation(model).runUntil(2); }) == singly);
+}
+
+TEST_CASE("messages in transit count towards what the devices keep") {
+  const auto failure = [](const std::string& delay) {
+    const std::string toml =
+        "rounds.retain = 200\nlimits.memory_gib = 0.015625\n[network]\nlayout = 'grid'\nrows = 1\ncolumns = 10\ndelay "
+        "= " +
+        delay;
+    return errorOf([&] { Simulation(modelOf("size(self(nbr(range(0, 10000 + mid()))))", toml)).runUntil(3); });
+  };
+  CHECK(failure("2") == "");
+  CHECK(failure("100").find("limit of 16 MiB") != std::string::npos);
+}
+
 TEST_CASE("what all the devices keep has a limit") {
   const std::string program = "size(rep(\"x\") { s => s + s })";
   const std::string toml = std::string(crowd) + "[limits]\nmemory_gib = 0.015625";

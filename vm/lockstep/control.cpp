@@ -57,6 +57,13 @@ const Line* loopBack(const Line& line, Lockstep& l) {
   return branch(line, l, [&](std::size_t lane) { return at(index, lane) >= at(*line.operands[1], lane); });
 }
 
+/// Singly, a loop that has made much garbage copies what it carries, and that can meet a limit. Fields are garbage only
+/// there, so they are reckoned from the steps taken.
+const Line* compact(const Line& line, Lockstep& l) {
+  const std::uint64_t steps = l.frame.stepsAfterRoot - l.frame.meter.left;
+  return l.frame.arena.usedBytes() + 2 * steps * fieldBlock * sizeof(Cell) < tolerableGarbage ? &line + 1 : nullptr;
+}
+
 const Line* giveUp(const Line& /*line*/, Lockstep& /*l*/) { return nullptr; }
 
 const Line* halt(const Line& /*line*/, Lockstep& l) {
@@ -94,6 +101,7 @@ LineHandler controlLine(Op op) {
     case Op::JumpUnless: return jumpUnless;
     case Op::LoopTest: return loopTest;
     case Op::LoopBack: return loopBack;
+    case Op::Compact: return compact;
     case Op::Decide: return decide;
     case Op::Halt: return halt;
     case Op::OpenTable: case Op::EnterKey: case Op::SpawnKeys: case Op::EnterMask: case Op::Allocate: case Op::Scatter:

@@ -142,7 +142,8 @@ void Lockstep::translate(std::size_t index) {
   const Detail& detail = code.details[index];
   const OpInfo& op = info(detail.op);
   // Nothing is freed before the end, and nothing here needs the stack.
-  if (detail.op == Op::Mark || detail.op == Op::Compact || detail.op == Op::Yield) return;
+  const bool onlyFrees = detail.op == Op::Compact && frame.operands(&instruction).size() == 1;
+  if (detail.op == Op::Mark || onlyFrees || detail.op == Op::Yield) return;
   Line line{.run = numLine(detail, instruction), .source = &instruction};
   if (line.run == nullptr) line.run = recordLine(detail.op);
   if (line.run == nullptr) line.run = controlLine(detail.op);

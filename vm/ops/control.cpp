@@ -22,9 +22,6 @@ struct Activation {
 
 namespace {
 
-/// Garbage below this size is not worth copying the live values for.
-constexpr std::size_t tolerableGarbage = std::size_t{128} << 10U;
-
 Watermark watermark(const Frame& f, std::size_t live = 0) {
   const std::size_t used = f.arena.usedBytes();
   const std::size_t slack = std::min(tolerableGarbage + live, (f.allowance - used) / 2);
