@@ -7,6 +7,11 @@ shoal_library(learn *.cpp experiment/*.cpp learners/*.cpp sweep/*.cpp)
 target_link_libraries(shoal_learn PUBLIC shoal_sim shoal_policy
                       PRIVATE fmt::fmt Boost::headers nlohmann_json::nlohmann_json TBB::tbb Threads::Threads)
 
+if(SHOAL_SANITIZE)
+  # Optimising it would take longer than its tests do.
+  target_compile_options(shoal_learn PRIVATE -O0)
+endif()
+
 option(SHOAL_MPI "Let `shoal sweep` run under mpirun, if MPI is installed" ON)
 if(SHOAL_MPI)
   find_package(MPI QUIET COMPONENTS C)

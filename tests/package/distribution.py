@@ -36,7 +36,7 @@ class DistributionTest(HostTest):
             FetchContent_MakeAvailable(shoal)
             add_executable(host ../embed/host.cpp)
             target_link_libraries(host shoal::shoal)""")
-        built = self.build(project, *WITHOUT_TOOLS)
+        built = self.build(project, "-DSHOAL_UNITY=target", *WITHOUT_TOOLS)
         self.assertEqual(self.call(built / "host"), DISTANCES)
         libraries = {file.stem for file in built.rglob("*.a")}
         self.assertEqual(libraries, {"libshoal_vm", "libshoal_policy", "libshoal_lang"})

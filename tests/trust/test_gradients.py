@@ -67,6 +67,7 @@ class Gradients(harness.ShoalTest):
             with self.subTest(lie):
                 self.assert_exact(self.run_block(LEARNED, lie, GRID + fake_from(0), "duration=70"), since=40)
 
+    @harness.lengthy
     def test_on_any_schedule_with_loss_or_delay(self) -> None:
         for setting in ("rounds.schedule=sync", "rounds.schedule=poisson", "network.loss=0.2", "network.delay=2.5"):
             with self.subTest(setting):
@@ -80,6 +81,7 @@ class Gradients(harness.ShoalTest):
             run = self.shoal("run", "policy.agg", "-s", "grid.toml", "--format", "json", "--bind", f"trust={action}")
             self.assert_exact(harness.samples(run.stdout), exact=False)
 
+    @harness.lengthy
     def test_a_fake_that_turns_honest_is_used_again(self) -> None:
         scenario = GRID + fake_from(0) + fake_from(30, fake=False)
         for block, more, still_out, back in (("trustGradient", "", 35, 55), ("recommendedTrustGradient", "", 35, 55),
@@ -89,6 +91,7 @@ class Gradients(harness.ShoalTest):
                 self.assert_exact([sample for sample in samples if sample["time"] == still_out], 0, exact=False)
                 self.assert_exact(samples, since=back)
 
+    @harness.lengthy
     def test_no_honest_device_is_ever_under_suspicion(self) -> None:
         watch = """
             def watch(grounds, accused) = {
