@@ -22,6 +22,7 @@ ROOT = Path(__file__).resolve().parent.parent
 SHOAL = os.path.abspath(os.environ.get("SHOAL", ROOT / "build" / "shoal"))
 TIMEOUT_SECONDS = 300
 SANITIZED = "ASAN_OPTIONS" in os.environ
+INSTRUMENTED = SANITIZED or any(Path(SHOAL).parent.glob("vm/**/*.gcno"))  # The second is a build for coverage.
 
 Sample = dict[str, Any]
 Links = dict[int, dict[int, float]]

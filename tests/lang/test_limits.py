@@ -8,8 +8,8 @@ MIB = 2 ** 20
 
 
 def cap() -> None:
-    """Processor time, unlike the clock, does not depend on the machine's load. Sanitizers need far more of both."""
-    if not harness.SANITIZED:
+    """Processor time, unlike the clock, does not depend on the machine's load. Instrumented code needs far more."""
+    if not harness.INSTRUMENTED:
         resource.setrlimit(resource.RLIMIT_CPU, (10, 10))
         resource.setrlimit(resource.RLIMIT_AS, (4096 * MIB, 4096 * MIB))
 

@@ -14,7 +14,7 @@ WITHOUT_TOOLS = [f"-DCMAKE_DISABLE_FIND_PACKAGE_{name}=ON"
                  for name in ["Boost", "TBB", "tomlplusplus", "pugixml", "CLI11", "doctest", "MPI"]]
 
 
-@unittest.skipIf(harness.SANITIZED or any(BUILD.glob("vm/**/*.gcno")), "hosts cannot link instrumented code")
+@unittest.skipIf(harness.INSTRUMENTED, "hosts cannot link instrumented code")
 class HostTest(harness.ShoalTest):
     def setUp(self) -> None:
         super().setUp()
