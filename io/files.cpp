@@ -6,8 +6,10 @@
 #include <algorithm>
 #include <cerrno>
 #include <optional>
+#include <span>
 #include <system_error>
 
+#include "base/file_marks.hpp"
 #include "base/text.hpp"
 #include "io/descriptor.hpp"
 #include "io/file_ledger.hpp"
@@ -26,6 +28,10 @@ std::optional<std::string_view> compressionOf(std::string_view bytes) {
     if (bytes.starts_with(start)) return kind;
   }
   return std::nullopt;
+}
+
+bool startsWithMark(std::string_view bytes, std::span<const std::uint8_t> mark) {
+  return bytes.starts_with(std::string(mark.begin(), mark.end()));
 }
 
 std::size_t countCharacters(std::string_view text) {
@@ -78,11 +84,11 @@ std::string decodeText(std::string bytes, const std::string& name) {
     throw Error(fmt::format("this is not text: it is compressed with {}", *kind), {.file = name},
                 kind == "zip" ? "unpack it; or if it is a spreadsheet, save it as CSV" : "unpack it first");
   }
-  if (bytes.starts_with("\x89SHL")) {
+  if (startsWithMark(bytes, imageMark)) {
     throw Error("this is not text: it is the image of a program", {.file = name},
                 "only a device can run an image; give the .agg file here");
   }
-  if (bytes.starts_with("SHUP\x01")) {
+  if (startsWithMark(bytes, updateMark)) {
     throw Error("this is not text: it is a signed update", {.file = name},
                 "a node takes an update from the folder of its --updates; give the .agg file here");
   }

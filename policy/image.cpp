@@ -5,6 +5,7 @@
 #include <cmath>
 #include <utility>
 
+#include "base/file_marks.hpp"
 #include "base/text.hpp"
 #include "policy/table_decider.hpp"
 #include "policy/wide_network.hpp"
@@ -48,7 +49,6 @@ namespace {
 
 using vm::expectWellFormed;
 
-constexpr std::array<std::uint8_t, 4> imageMark{0x89, 'S', 'H', 'L'};
 constexpr std::uint64_t imageVersion = 1;
 
 /// What a hole is bound to.

@@ -8,12 +8,12 @@
 #include <fmt/core.h>
 #include <shoal/diagnostic.hpp>
 
+#include "base/file_marks.hpp"
 #include "vm/wire/bytes.hpp"
 
 namespace shoal::node {
 namespace {
 
-constexpr std::array<std::uint8_t, 4> updateMark{'S', 'H', 'U', 'P'};
 constexpr std::uint8_t updateVersion = 1;
 constexpr std::size_t pieceHeadBytes = 8 + 4 + 4 + sizeof(Digest) + 4;
 /// Keeps a signature from meaning anything else, should the key have another use or the format another version.
