@@ -71,10 +71,7 @@ struct World {
 
   const vm::Program& program() const { return *plan->program; }
   /// The index of the device with this id.
-  std::optional<std::size_t> find(DeviceId id) const {
-    if (const DeviceTable* table = tableOf(plan->scenario.network)) return table->indexOf(id);
-    return id < devices.size() ? std::optional<std::size_t>(id) : std::nullopt;
-  }
+  std::optional<std::size_t> find(DeviceId id) const { return indexOfId(plan->scenario.network, id); }
   /// The device stops or restarts at this time, to which the topology has been advanced.
   void setAlive(Vertex vertex, bool alive, Tick tick, double seconds) {
     Device& device = devices[vertex];

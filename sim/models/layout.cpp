@@ -175,6 +175,11 @@ const DeviceTable* tableOf(const Network& network) {
   return file != nullptr ? file->table.get() : nullptr;
 }
 
+std::optional<std::size_t> indexOfId(const Network& network, DeviceId id) {
+  if (const DeviceTable* table = tableOf(network)) return table->indexOf(id);
+  return id < network.deviceCount() ? std::optional<std::size_t>(id) : std::nullopt;
+}
+
 std::span<const DeviceTable::Link> listedLinks(const Network& network) {
   if (const DeviceTable* table = tableOf(network)) return table->links;
   return network.links ? *network.links : std::span<const DeviceTable::Link>();

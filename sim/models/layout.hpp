@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -51,5 +52,8 @@ std::span<const DeviceTable::Link> listedLinks(const Network& network);
 
 /// The network's file, if it has one.
 const DeviceTable* tableOf(const Network& network);
+
+/// The index of the device with this id, if there is one.
+std::optional<std::size_t> indexOfId(const Network& network, DeviceId id);
 
 }  // namespace shoal::sim

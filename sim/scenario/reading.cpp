@@ -71,11 +71,6 @@ io::Instant settleOrigin(const io::Instant& origin, const Location& place, Scena
   return *scenario.start;
 }
 
-std::optional<std::size_t> indexOfId(const Network& network, DeviceId id) {
-  if (const DeviceTable* table = tableOf(network)) return table->indexOf(id);
-  return id < network.deviceCount() ? std::optional<std::size_t>(id) : std::nullopt;
-}
-
 DeviceReader::DeviceReader(const Network& network) : network_(&network), file_(tableOf(network)) {
   if (file_ == nullptr) return;
   std::map<std::string_view, std::size_t> uses;

@@ -27,9 +27,6 @@ io::Instant readStart(const io::Setting& start, io::Instant::Form form);
 /// dates starts. `place` is one of this file's times.
 io::Instant settleOrigin(const io::Instant& origin, const Location& place, Scenario& scenario);
 
-/// The index of the network's device with this id, if it has one.
-std::optional<std::size_t> indexOfId(const Network& network, DeviceId id);
-
 /// Reads the id or the name of one of a network's devices.
 class DeviceReader {
  public:
