@@ -4,6 +4,8 @@
 #include <array>
 #include <filesystem>
 #include <fstream>
+#include <iterator>
+#include <utility>
 
 #include <fmt/core.h>
 #include <shoal/diagnostic_code.hpp>
@@ -40,19 +42,27 @@ Diagnostic withFlagToBlame(Diagnostic fault, const ProgramFlags& flags, const Co
   return fault;
 }
 
+/// Keeps every reward that a device can work out. Few read an oracle, so all are tried together first.
 Program compileWithLocalRewards(const std::string& file, CompileOptions options) {
   const std::string text = lang::readSource(file).text;
-  const Program plain = Program::compileAsFile(text, file, options);
-  Program program = plain;
-  for (const vm::Hole& hole : plain.compiled()->holes) {
-    if (!hole.hasReward) continue;
-    options.learnedHoles.push_back(hole.name);
-    try {
-      program = Program::compileAsFile(text, file, options);
-    } catch (const Error&) {
-      options.learnedHoles.pop_back();
-    }
+  Program program = Program::compileAsFile(text, file, options);
+  std::vector<std::string> rewarded;
+  for (const vm::Hole& hole : program.compiled()->holes) {
+    if (hole.hasReward && std::ranges::count(options.learnedHoles, hole.name) == 0) rewarded.push_back(hole.name);
   }
+  const auto keepRewards = [&](const std::vector<std::string>& holes) {
+    CompileOptions more = options;
+    std::ranges::copy(holes, std::back_inserter(more.learnedHoles));
+    try {
+      program = Program::compileAsFile(text, file, more);
+    } catch (const Error&) {
+      return false;
+    }
+    options = std::move(more);
+    return true;
+  };
+  if (rewarded.size() > 1 && keepRewards(rewarded)) return program;
+  for (const std::string& hole : rewarded) keepRewards({hole});
   return program;
 }
 
