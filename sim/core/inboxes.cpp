@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "sim/core/mail.hpp"
+#include "sim/core/program_runner.hpp"
 #include "sim/core/radio.hpp"
-#include "sim/core/release_runner.hpp"
 #include "sim/core/round_queue.hpp"
 #include "sim/fast/latest_messages.hpp"
 #include "sim/models/loss.hpp"
@@ -30,11 +30,11 @@ class Inboxes final : public Delivery, Mail<Entry> {
   explicit Inboxes(const World& world, bool latestOnly = false)
       : Mail<Entry>(world),
         runner_(*world.plan),
+        programs_(programRunnerFor(*world.plan, runner_.machine)),
         radio_(Radio::of(world)),
         loss_(radio_ ? 0 : world.plan->scenario.network.loss, world.seed),
         queue_(world.now, world.plan->clock.ticksPerTurn()),
         lastSent_(world.plan->pacer.rules().sendsOnlyChanges ? world.devices.size() : 0) {
-    if (world.plan->releases) releases_ = std::make_unique<ReleaseRunner>(*world.plan->releases);
     if (latestOnly) latest_.emplace(world.devices.size());
     for (std::uint32_t index = 0; index < world.vertices.size() && !world.pacing; ++index) {
       queue_.push({world.schedule.firstFrom(index, world.now), index, world.vertices[index]});
@@ -70,9 +70,7 @@ class Inboxes final : public Delivery, Mail<Entry> {
     }
   }
 
-  void bind(std::size_t hole, const std::shared_ptr<vm::Decider>& decider) override {
-    releases_ ? releases_->bind(hole, decider) : runner_.machine.bind(hole, decider);
-  }
+  void bind(std::size_t hole, const std::shared_ptr<vm::Decider>& decider) override { programs_->bind(hole, decider); }
 
   void run(World& world, const Inputs& inputs, const Window& window) override {
     const Tick start = window.period * world.plan->clock.ticksPerPeriod();
@@ -136,7 +134,9 @@ class Inboxes final : public Delivery, Mail<Entry> {
   }
 
   Statistics statistics() const override {
-    return runner_.statistics() += {.droppedKeys = releases_ ? releases_->droppedKeys() : 0};
+    Statistics all = runner_.statistics();
+    all.droppedKeys = programs_->droppedKeys();
+    return all;
   }
   bool isShortCut() const override { return latest_.has_value(); }
 
@@ -263,8 +263,7 @@ class Inboxes final : public Delivery, Mail<Entry> {
     vm::Heap& heap = pool_.records.heap(message, runner_.spareHeap);
     ++runner_.counted.rounds;
     try {
-      releases_ ? releases_->run(world, vertex, round_, pool_.records[message], heap)
-                : runner_.machine.run(round_, pool_.records[message], heap);
+      programs_->run(world, vertex, round_, pool_.records[message], heap);
     } catch (const Error& error) {
       throw Error(onDevice(error.diagnostic(), world.devices[vertex], round_.time));
     }
@@ -320,8 +319,8 @@ class Inboxes final : public Delivery, Mail<Entry> {
   }
 
   Runner runner_;
-  std::unique_ptr<ReleaseRunner> releases_;  ///< If there is one, it takes the place of the machine.
-  std::unique_ptr<Radio> radio_;             ///< If there is one, it decides the losses too.
+  std::unique_ptr<ProgramRunner> programs_;
+  std::unique_ptr<Radio> radio_;  ///< If there is one, it decides the losses too.
   Loss loss_;
   /// Every device's next round, unless the world has a `Pacing`. A dead one's only empties its inbox.
   RoundQueue queue_;

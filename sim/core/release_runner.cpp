@@ -4,6 +4,7 @@
 
 #include "sim/core/runner.hpp"
 #include "vm/wire/message.hpp"
+#include "vm/wire/migration.hpp"
 
 namespace shoal::sim {
 
@@ -28,6 +29,7 @@ std::uint64_t ReleaseRunner::droppedKeys() const {
 
 void ReleaseRunner::run(World& world, Vertex vertex, const vm::Round& round, vm::Cell* next, vm::Heap& heap) {
   Rollout::Holder& holder = world.rollout.holders[vertex];
+  api::UpdateState& state = holder.state;
   scratch_.clear();
   if (round.previous == nullptr) holder.hasFallback = false;
   for (const vm::Cell* message : std::span(round.neighbours.records, round.neighbours.count)) {
@@ -35,51 +37,54 @@ void ReleaseRunner::run(World& world, Vertex vertex, const vm::Round& round, vm:
       holder.offer(static_cast<std::uint32_t>(offer.num));
     }
   }
-  if (holder.hasCandidate()) beginTrial(holder, round.previous);
+  if (state.hasCandidate()) beginTrial(holder, round.previous);
 
   try {
-    const vm::Cell* previous = nullptr;
-    if (round.previous != nullptr) {
-      const std::size_t before = releases_.ranIn(round.previous);
-      previous = round.previous + releases_.all[before].slot;
-      if (before != holder.running) {
-        vm::Cell* carried = scratch_.allocate(programOf(holder.running).recordWidth());
-        carryRecord(programOf(before), previous, programOf(holder.running), vm::Places::All, carried, scratch_);
-        previous = carried;
-      }
-    }
-    runRelease(holder.running, round, previous, next, heap);
-    if (holder.running != holder.settled && --holder.trialRoundsLeft == 0) {
-      holder.settled = holder.running;
-      holder.fallback = std::vector<std::uint8_t>();
-    }
+    runRelease(state.running(), round, carriedTo(state.running(), round.previous), next, heap);
+    if (state.countRound()) holder.fallback = std::vector<std::uint8_t>();
   } catch (const Error& error) {
-    if (holder.running == holder.settled) throw;
-    Rollout::Failures& failures = world.rollout.failures[holder.running];
+    if (!state.isOnTrial()) throw;
+    Rollout::Failures& failures = world.rollout.failures[static_cast<std::uint32_t>(state.running())];
     if (failures.devices++ == 0) failures.first = onDevice(error.diagnostic(), world.devices[vertex], round.time);
-    holder.refused.insert(std::exchange(holder.running, holder.settled));
-    vm::Cell* restored = nullptr;
-    if (holder.hasFallback) {
-      restored = scratch_.allocate(programOf(holder.settled).recordWidth());
-      vm::ByteReader in(holder.fallback);
-      readRecord(in, programOf(holder.settled), vm::Places::All, restored, scratch_);
-    }
-    runRelease(holder.settled, round, restored, next, heap);
+    state.refuse(state.running());
+    runRelease(state.settled(), round, fallbackOf(holder), next, heap);
   }
-  next[releases_.offersSlot] = {static_cast<double>(holder.settled)};
+  const std::set<std::uint64_t>& refused = state.standing().refused;
+  next[releases_.offersSlot] = {static_cast<double>(state.settled())};
   next[releases_.offersSlot + 1] = {static_cast<double>(holder.latest)};
-  next[releases_.offersSlot + 2] = {static_cast<double>(holder.refused.empty() ? 0 : *holder.refused.rbegin())};
+  next[releases_.offersSlot + 2] = {static_cast<double>(refused.empty() ? 0 : *refused.rbegin())};
 }
 
 void ReleaseRunner::beginTrial(Rollout::Holder& holder, const vm::Cell* previous) const {
-  if (holder.running == holder.settled && previous != nullptr) {
+  if (!holder.state.isOnTrial() && previous != nullptr) {
+    const Releases::Release& settled = releases_.all[holder.state.settled()];
     holder.fallback.clear();
     vm::ByteWriter out(holder.fallback);
-    writeRecord(out, programOf(holder.settled), vm::Places::All, previous + releases_.all[holder.settled].slot);
+    writeRecord(out, *settled.program, vm::Places::All, previous + settled.slot);
     holder.hasFallback = true;
   }
-  holder.running = holder.latest;
-  holder.trialRoundsLeft = releases_.all[holder.latest].trialRounds;
+  holder.state.beginTrial(releases_.all[holder.latest].trialRounds);
+}
+
+/// The device's previous record in the layout of this release, or null if it has none.
+const vm::Cell* ReleaseRunner::carriedTo(std::size_t release, const vm::Cell* previous) {
+  if (previous == nullptr) return nullptr;
+  const std::size_t before = releases_.ranIn(previous);
+  const vm::Cell* own = previous + releases_.all[before].slot;
+  if (before == release) return own;
+  vm::Cell* carried = scratch_.allocate(programOf(release).recordWidth());
+  carryRecord(programOf(before), own, programOf(release), vm::Places::All, carried, scratch_);
+  return carried;
+}
+
+/// The device's record from before its trial, or null if it has restarted since.
+const vm::Cell* ReleaseRunner::fallbackOf(const Rollout::Holder& holder) {
+  if (!holder.hasFallback) return nullptr;
+  const vm::Program& settled = programOf(holder.state.settled());
+  vm::Cell* restored = scratch_.allocate(settled.recordWidth());
+  vm::ByteReader in(holder.fallback);
+  readRecord(in, settled, vm::Places::All, restored, scratch_);
+  return restored;
 }
 
 void ReleaseRunner::runRelease(std::size_t release, const vm::Round& round, const vm::Cell* previous, vm::Cell* next,

@@ -6,26 +6,22 @@
 #include <memory>
 #include <vector>
 
+#include "sim/core/program_runner.hpp"
 #include "sim/core/releases.hpp"
-#include "sim/core/world.hpp"
-#include "vm/machine.hpp"
-#include "vm/wire/migration.hpp"
 
 namespace shoal::sim {
 
-/// Stands in for the machine in a run that has updates. It runs each round with the release that the device is on,
-/// and takes, tries and refuses updates by the rules of a real node. An update travels whole, with any message.
-class ReleaseRunner {
+/// For a run that has updates. It runs each round with the release that the device is on, and translates between that
+/// release's records and those of `Releases::shown`. An update travels whole, with any message.
+class ReleaseRunner final : public ProgramRunner {
  public:
   explicit ReleaseRunner(const Releases& releases);
 
-  /// In release 0. An update brings its own policies.
-  void bind(std::size_t hole, std::shared_ptr<vm::Decider> decider) {
+  void bind(std::size_t hole, std::shared_ptr<vm::Decider> decider) override {
     machines_.front().bind(hole, std::move(decider));
   }
-  /// As `vm::Machine::run`, with the records and sensors of `Releases::shown`.
-  void run(World& world, Vertex vertex, const vm::Round& round, vm::Cell* next, vm::Heap& heap);
-  std::uint64_t droppedKeys() const;
+  void run(World& world, Vertex vertex, const vm::Round& round, vm::Cell* next, vm::Heap& heap) override;
+  std::uint64_t droppedKeys() const override;
 
  private:
   /// What a device on one release makes of the messages of another.
@@ -36,6 +32,8 @@ class ReleaseRunner {
 
   const vm::Program& programOf(std::size_t release) const { return *releases_.all[release].program; }
   void beginTrial(Rollout::Holder& holder, const vm::Cell* previous) const;
+  const vm::Cell* carriedTo(std::size_t release, const vm::Cell* previous);
+  const vm::Cell* fallbackOf(const Rollout::Holder& holder);
   void runRelease(std::size_t release, const vm::Round& round, const vm::Cell* previous, vm::Cell* next,
                   vm::Heap& heap);
   vm::Neighbours heardBy(std::size_t release, const vm::Round& round);

@@ -29,7 +29,7 @@ std::shared_ptr<const vm::Program> loadRelease(const Event::Update& update, cons
     digest = mixText(digest, imported.text);
     return imported;
   };
-  const lang::Source source = lang::readSource(update.file);
+  const lang::Source source{update.file, text};
   for (;;) {
     try {
       return api::compile(source, options).program;

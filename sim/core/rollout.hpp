@@ -2,10 +2,11 @@
 
 #include <cstdint>
 #include <map>
-#include <set>
 #include <vector>
 
 #include <shoal/diagnostic.hpp>
+
+#include "api/update_state.hpp"
 
 namespace shoal::sim {
 
@@ -13,17 +14,13 @@ namespace shoal::sim {
 struct Rollout {
   /// All are numbers of `Releases`.
   struct Holder {
-    std::uint32_t settled = 0;  ///< The last that passed its trial.
-    std::uint32_t running = 0;
-    std::uint32_t latest = 0;  ///< The last that it took, which waits, runs or has failed.
-    std::uint32_t trialRoundsLeft = 0;
-    std::set<std::uint32_t> refused;
-    std::vector<std::uint8_t> fallback;  ///< During a trial, its last record of `settled`, encoded.
+    api::UpdateState state;
+    std::uint32_t latest = 0;            ///< The last that it took, which waits, runs or has failed.
+    std::vector<std::uint8_t> fallback;  ///< During a trial, its last record of the settled release, encoded.
     bool hasFallback = false;
 
-    bool hasCandidate() const { return latest > running && !refused.contains(latest); }
     void offer(std::uint32_t release) {
-      if (release > (hasCandidate() ? latest : running) && !refused.contains(release)) latest = release;
+      if (state.offer(release)) latest = release;
     }
   };
   struct Failures {

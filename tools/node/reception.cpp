@@ -26,6 +26,11 @@ bool areOfOneBoot(Bytes a, Bytes b) { return std::ranges::equal(bootOf(a), bootO
 
 }  // namespace
 
+/// Whether `linkTo` depends on the sender. To learn who that is, a message must be opened before the device opens it.
+bool Reception::needsSender(const Packet& packet, const std::optional<Position>& here) const {
+  return !neighbourhood_.ids.empty() || (neighbourhood_.range && !(here && packet.position));
+}
+
 std::optional<Link> Reception::linkTo(const Packet& packet, std::optional<DeviceId> sender,
                                       const std::optional<Position>& here) const {
   if (!neighbourhood_.ids.empty()) {
@@ -51,11 +56,12 @@ void Reception::take(Bytes bytes, double time, const std::optional<Position>& he
     return;
   }
   const auto& packet = std::get<Packet>(unwrapped);
-  if (const auto sender = senderOfUpdatePacket(packet.message)) return takeUpdate(packet, *sender, here);
+  if (const auto update = openUpdatePacket(packet.message)) return takeUpdate(packet, *update, here);
   if (OnlineLearner::isMessage(packet.message)) return takeLearning(packet, time, here);
-  const auto sender = senderOf(packet.message);
+  const bool mayBeOutdated = updater_ != nullptr && updater_->doubtsNeighbours();
+  const auto sender = mayBeOutdated || needsSender(packet, here) ? senderOf(packet.message) : std::nullopt;
   const auto link = linkTo(packet, sender, here);
-  if (!link || (updater_ != nullptr && sender && updater_->isOutdated(*sender))) {
+  if (!link || (mayBeOutdated && sender && updater_->isOutdated(*sender))) {
     ++(link ? outdated_ : distant_);
     return;
   }
@@ -72,13 +78,13 @@ void Reception::take(Bytes bytes, double time, const std::optional<Position>& he
   }
 }
 
-void Reception::takeUpdate(const Packet& packet, DeviceId sender, const std::optional<Position>& here) {
+void Reception::takeUpdate(const Packet& packet, const UpdatePacket& update, const std::optional<Position>& here) {
   if (updater_ == nullptr) return;
-  if (!linkTo(packet, sender, here)) {
+  if (!linkTo(packet, update.sender, here)) {
     ++distant_;
     return;
   }
-  if (updater_->take(sender, packet.message).isForged) ++unauthenticated_;
+  if (updater_->take(update).isForged) ++unauthenticated_;
 }
 
 void Reception::takeLearning(const Packet& packet, double time, const std::optional<Position>& here) {

@@ -16,6 +16,7 @@ namespace shoal::node {
 
 class Learning;
 class Updater;
+struct UpdatePacket;
 
 /// Who is a neighbour: a node that meets both conditions.
 struct Neighbourhood {
@@ -44,9 +45,10 @@ class Reception {
   void reportDrops() const;
 
  private:
+  bool needsSender(const Packet& packet, const std::optional<Position>& here) const;
   std::optional<Link> linkTo(const Packet& packet, std::optional<DeviceId> sender,
                              const std::optional<Position>& here) const;
-  void takeUpdate(const Packet& packet, DeviceId sender, const std::optional<Position>& here);
+  void takeUpdate(const Packet& packet, const UpdatePacket& update, const std::optional<Position>& here);
   void takeLearning(const Packet& packet, double time, const std::optional<Position>& here);
 
   Device& device_;

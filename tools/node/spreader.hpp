@@ -8,23 +8,9 @@
 #include <set>
 #include <vector>
 
-#include "tools/node/signed_update.hpp"
+#include "tools/node/update_packet.hpp"
 
 namespace shoal::node {
-
-struct UpdateStatus;
-
-/// Nothing unless the bytes have the form of a packet for a `Spreader`.
-std::optional<DeviceId> senderOfUpdatePacket(Bytes bytes);
-
-/// Which releases a node has a use for.
-struct Standing {
-  std::uint64_t running = 0;
-  std::uint64_t floor = 0;          ///< That, or the higher one that it is about to run.
-  std::set<std::uint64_t> refused;  ///< Those above `running` that have failed on it.
-
-  bool wants(std::uint64_t release) const { return release > floor && !refused.contains(release); }
-};
 
 /// One node's part in passing updates from neighbour to neighbour. It has no clock, socket or file of its own.
 ///
@@ -51,15 +37,12 @@ class Spreader {
   explicit Spreader(const Rules& rules) : rules_(rules) {}
 
   /// Says what the node wants from now on, and which updates it passes on.
-  void stand(Standing standing, const std::vector<std::shared_ptr<const Update>>& offers, double now);
-  /// Safe on any bytes.
-  Outcome take(Bytes bytes, double now);
+  void stand(api::Standing standing, const std::vector<std::shared_ptr<const Update>>& offers, double now);
+  Outcome take(const UpdatePacket& packet, double now);
   /// When `poll` will next have a packet. It may be infinity.
   double nextPacket() const;
   /// The packet to send now, if there is one.
   std::optional<std::vector<std::uint8_t>> poll(double now);
-
-  std::size_t gatheredBytes() const;
 
  private:
   static constexpr double never = std::numeric_limits<double>::infinity();
@@ -79,11 +62,11 @@ class Spreader {
   void hurry(double now);
   double shortestSilence() const;
   bool isAsked() const;
-  std::vector<std::uint8_t> nextPiece();
-  std::vector<std::uint8_t> nextStatus(double now);
+  Bytes nextPiece();
+  UpdateStatus nextStatus(double now);
 
   Rules rules_;
-  Standing standing_;
+  api::Standing standing_;
   std::vector<Offer> offers_;
   std::size_t nextOffer_ = 0;
   std::vector<Gathering> gatherings_;

@@ -39,8 +39,7 @@ Updater::Updater(const UpdateSettings& settings, Device& device, const DeviceOpt
       owner_(readPublicKey(settings.keyFile)),
       folder_(settings.folder, owner_),
       spreader_(spreadingRules(settings, device.id(), owner_, options)),
-      firstRelease_(settings.release.value_or(0)),
-      running_(firstRelease_) {
+      firstRelease_(settings.release.value_or(0)) {
   try {
     KeptUpdates kept = folder_.load();
     for (auto* update : {&kept.settled, &kept.latest, &kept.failed}) *update = ifNewer(*update, firstRelease_);
@@ -49,9 +48,10 @@ Updater::Updater(const UpdateSettings& settings, Device& device, const DeviceOpt
   } catch (const Error& error) {
     warnOf(error, "the node starts with the program of its command line");
   }
-  running_ = settledRelease();
-  if (isUpdated()) io::tell(fmt::format("running release {}\n", running_));
-  if (hasCandidate() && kept_.openTrials >= mostOpenTrials) {
+  state_ = {kept_.settled ? kept_.settled->label.release : firstRelease_, kept_.refused};
+  if (kept_.latest) state_.offer(kept_.latest->label.release);
+  if (isUpdated()) io::tell(fmt::format("running release {}\n", state_.running()));
+  if (state_.hasCandidate() && kept_.openTrials >= mostOpenTrials) {
     refuse(kept_.latest->label.release, fmt::format("the node died {} times during its trial", kept_.openTrials));
   }
   publish();
@@ -70,42 +70,32 @@ Device Updater::deviceFor(const Update& update) const {
   return device;
 }
 
-std::uint64_t Updater::settledRelease() const { return kept_.settled ? kept_.settled->label.release : firstRelease_; }
-
-bool Updater::hasCandidate() const {
-  return kept_.latest && kept_.latest->label.release > running_ && !kept_.refused.contains(kept_.latest->label.release);
-}
-
-Standing Updater::standing() const {
-  return {running_, hasCandidate() ? kept_.latest->label.release : running_, kept_.refused};
-}
-
 void Updater::resume(std::optional<std::uint64_t> release, Bytes snapshot) {
   const std::uint64_t savedBy = release.value_or(firstRelease_);
-  if (savedBy == running_) return device_.restore(snapshot);
+  if (savedBy == state_.running()) return device_.restore(snapshot);
   // The node stopped during a trial, or between going back and its next round.
-  if (kept_.fallback.release == running_ && !kept_.fallback.snapshot.empty()) {
+  if (kept_.fallback.release == state_.running() && !kept_.fallback.snapshot.empty()) {
     device_.restore(kept_.fallback.snapshot);
   } else {
-    io::tell(
-        fmt::format("warning: the saved state is of release {}, so release {} starts afresh\n", savedBy, running_));
+    io::tell(fmt::format("warning: the saved state is of release {}, so release {} starts afresh\n", savedBy,
+                         state_.running()));
     prepare_(device_);
   }
-  if (!hasCandidate() || savedBy != kept_.latest->label.release) return;
+  if (!state_.hasCandidate() || savedBy != kept_.latest->label.release) return;
   Device onTrial = deviceFor(*kept_.latest);
   onTrial.restore(snapshot);
   ++kept_.openTrials;
   save();
   settledDevice_ = std::exchange(device_, std::move(onTrial));
-  running_ = savedBy;
-  openTrial();
+  openTrial(device_.rounds() - std::min(device_.rounds(), kept_.trialStart));
 }
 
-Spreader::Outcome Updater::take(DeviceId sender, Bytes packet) {
+Spreader::Outcome Updater::take(const UpdatePacket& packet) {
   Spreader::Outcome outcome = spreader_.take(packet, uptime());
   if (outcome.senderRuns) {
-    const bool hasRoom = neighbourReleases_.size() < options_.maxNeighbours || neighbourReleases_.contains(sender);
-    if (hasRoom) neighbourReleases_[sender] = *outcome.senderRuns;
+    const bool hasRoom =
+        neighbourReleases_.size() < options_.maxNeighbours || neighbourReleases_.contains(packet.sender);
+    if (hasRoom) neighbourReleases_[packet.sender] = *outcome.senderRuns;
   }
   if (outcome.completed) accept(outcome.completed);
   return outcome;
@@ -122,7 +112,7 @@ std::optional<std::vector<std::uint8_t>> Updater::poll() {
   if (uptime() >= nextLook_) {
     for (auto& [file, update] : folder_.look()) {
       const std::uint64_t release = update->label.release;
-      const Standing now = standing();
+      const api::Standing& now = state_.standing();
       if (now.wants(release)) {
         accept(std::move(update));
       } else if (release > now.floor) {
@@ -140,6 +130,7 @@ std::optional<std::vector<std::uint8_t>> Updater::poll() {
 
 void Updater::accept(std::shared_ptr<const Update> update) {
   io::tell(fmt::format("received release {}\n", update->label.release));
+  state_.offer(update->label.release);
   // A node takes a release below its latest only if that has failed here, and those further on may still need it.
   kept_.failed = ifNewer(kept_.failed ? kept_.failed : kept_.latest, update->label.release);
   kept_.latest = std::move(update);
@@ -149,10 +140,10 @@ void Updater::accept(std::shared_ptr<const Update> update) {
 }
 
 void Updater::beforeRound() {
-  if (!hasCandidate()) return;
+  if (!state_.hasCandidate()) return;
   const UpdateLabel label = kept_.latest->label;
   // The trial is on the disk before the image is so much as parsed, in case that ends the process.
-  if (!settledDevice_) kept_.fallback = {running_, device_.snapshot()};
+  if (!settledDevice_) kept_.fallback = {state_.running(), device_.snapshot()};
   kept_.trialStart = device_.rounds();
   ++kept_.openTrials;
   if (!save()) {
@@ -162,20 +153,20 @@ void Updater::beforeRound() {
   try {
     Device next = deviceFor(*kept_.latest);
     next.inherit(device_);
-    running_ = label.release;
     noteChangeOfMessages(next);
     std::swap(device_, next);
     if (!settledDevice_) settledDevice_ = std::move(next);
   } catch (const Error& error) {
     return refuse(label.release, error.diagnostic().message);
   }
-  openTrial();
+  openTrial(0);
 }
 
-void Updater::openTrial() {
+void Updater::openTrial(std::uint64_t roundsRun) {
   onTrial_ = kept_.latest;
-  trialEnd_ = kept_.trialStart + onTrial_->label.trialRounds;
-  io::tell(fmt::format("running release {}, on trial\n", running_));
+  const std::uint64_t rounds = onTrial_->label.trialRounds;
+  state_.beginTrial(rounds - std::min(rounds, roundsRun));
+  io::tell(fmt::format("running release {}, on trial\n", state_.running()));
   publish();
 }
 
@@ -186,40 +177,39 @@ void Updater::noteChangeOfMessages(const Device& next) {
       vm::compareMessages(*from.compiled(), *next.program().compiled()) == vm::MessageChange::None) {
     return;
   }
-  oldestHeard_ = running_;
+  oldestHeard_ = kept_.latest->label.release;
   for (const DeviceId neighbour : device_.neighbours()) neighbourReleases_.emplace(neighbour, 0);
 }
 
 void Updater::afterRound(bool succeeded) {
-  if (!settledDevice_) return;
+  if (!state_.isOnTrial()) return;
   if (!succeeded) {
     settledDevice_->inherit(device_);
     device_ = *std::exchange(settledDevice_, std::nullopt);
     oldestHeard_ = settledOldestHeard_;
-    return refuse(std::exchange(running_, settledRelease()), "a round of its trial failed");
+    return refuse(state_.running(), "a round of its trial failed");
   }
-  if (device_.rounds() < trialEnd_) return;
+  if (!state_.countRound()) return;
   settledDevice_.reset();
   settledOldestHeard_ = oldestHeard_;
-  kept_ = {.settled = onTrial_,
-           .latest = ifNewer(kept_.latest, running_),
-           .failed = kept_.failed,
-           .refused = {kept_.refused.upper_bound(running_), kept_.refused.end()}};
+  kept_ = {.settled = onTrial_, .latest = ifNewer(kept_.latest, state_.running()), .failed = kept_.failed};
   save();
-  io::tell(fmt::format("release {} has passed its trial\n", running_));
+  io::tell(fmt::format("release {} has passed its trial\n", state_.running()));
   publish();
 }
 
 void Updater::refuse(std::uint64_t release, const std::string& reason) {
-  io::tell(fmt::format("warning: refused release {}: {}; going on with release {}\n", release, reason, running_));
-  kept_.refused.insert(release);
-  folder_.reconsider([now = standing()](std::uint64_t passedOver) { return now.wants(passedOver); });
+  state_.refuse(release);
+  io::tell(
+      fmt::format("warning: refused release {}: {}; going on with release {}\n", release, reason, state_.running()));
+  folder_.reconsider([this](std::uint64_t passedOver) { return state_.standing().wants(passedOver); });
   kept_.openTrials = 0;
   save();
   publish();
 }
 
 bool Updater::save() {
+  kept_.refused = state_.standing().refused;
   try {
     folder_.save(kept_);
     savingFails_ = false;
@@ -233,7 +223,7 @@ bool Updater::save() {
 void Updater::publish() {
   std::vector<std::shared_ptr<const Update>> offers{kept_.settled, kept_.latest, kept_.failed};
   std::erase(offers, nullptr);
-  spreader_.stand(standing(), offers, uptime());
+  spreader_.stand(state_.standing(), offers, uptime());
 }
 
 }  // namespace shoal::node

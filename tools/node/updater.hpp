@@ -34,16 +34,18 @@ class Updater {
   Updater& operator=(const Updater&) = delete;
   ~Updater();
 
-  std::uint64_t release() const { return running_; }
+  std::uint64_t release() const { return state_.running(); }
   /// Whether the device's program is not that of the command line.
-  bool isUpdated() const { return running_ != firstRelease_; }
+  bool isUpdated() const { return release() != firstRelease_; }
   /// Restores the device from the state that this release saved, or from the nearest thing to it. With no
   /// release, the program of the command line saved it.
   void resume(std::optional<std::uint64_t> release, Bytes snapshot);
 
-  Spreader::Outcome take(DeviceId sender, Bytes packet);
+  Spreader::Outcome take(const UpdatePacket& packet);
   /// Whether this neighbour's messages look like the device's own, but come from a release that means other things.
   bool isOutdated(DeviceId neighbour) const;
+  /// Whether any neighbour can be.
+  bool doubtsNeighbours() const { return oldestHeard_ > 0; }
   /// The `uptime()` at which `poll` next has something to do.
   double nextTurn() const;
   /// Looks for new files if it is time to, and gives the packet to send now, if there is one.
@@ -55,11 +57,8 @@ class Updater {
 
  private:
   Device deviceFor(const Update& update) const;
-  std::uint64_t settledRelease() const;
-  bool hasCandidate() const;
-  Standing standing() const;
   void accept(std::shared_ptr<const Update> update);
-  void openTrial();
+  void openTrial(std::uint64_t roundsRun);
   void noteChangeOfMessages(const Device& next);
   void refuse(std::uint64_t release, const std::string& reason);
   bool save();
@@ -73,10 +72,9 @@ class Updater {
   Spreader spreader_;
   KeptUpdates kept_;
   std::uint64_t firstRelease_;
-  std::uint64_t running_;
+  api::UpdateState state_;
   std::optional<Device> settledDevice_;  ///< During a trial: the device as it was before, with its bindings.
   std::shared_ptr<const Update> onTrial_;
-  std::uint64_t trialEnd_ = 0;  ///< The number of rounds at which the trial is passed.
   std::map<DeviceId, std::uint64_t> neighbourReleases_;
   std::uint64_t oldestHeard_ = 0;  ///< Messages of releases below this are dropped.
   std::uint64_t settledOldestHeard_ = 0;

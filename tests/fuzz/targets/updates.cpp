@@ -48,12 +48,18 @@ void runUpdate(std::string_view input) {
     std::vector<std::uint8_t> mended(given.begin(), given.end());
     mended.resize(mended.size() - std::min(mended.size(), vm::checksumBytes));
     vm::appendChecksum(mended);
-    for (const node::Bytes packet : {given, node::Bytes(mended)}) {
-      node::senderOfUpdatePacket(packet);
-      const auto completed = spreader.take(packet, now += 1).completed;
+    for (const node::Bytes variant : {given, node::Bytes(mended)}) {
+      const auto packet = node::openUpdatePacket(variant);
+      if (!packet) continue;
+      const auto completed = spreader.take(*packet, now += 1).completed;
       require(!completed || completed->file() == genuine(2)->file(), "only the newer, signed update is taken");
-      require(spreader.gatheredBytes() < genuine(2)->file().size(), "only its pieces are kept");
-      if (const auto reply = spreader.poll(now)) require(reply->size() < 1200, "a packet fits a datagram");
+      const auto reply = spreader.poll(now);
+      if (!reply) continue;
+      require(reply->size() < 1200, "a packet fits a datagram");
+      const node::UpdateStatus status = node::openUpdatePacket(*reply).value().status;
+      for (const node::UpdateStatus::Lack& lack : status.lacks) {
+        require(lack.release == 2 && lack.digest == genuine(2)->label.digest, "only its pieces are kept");
+      }
     }
   }
 }
@@ -64,7 +70,7 @@ Inputs updateSeeds() {
   node::Spreader newer = spreaderOn(2);
   node::Spreader older = spreaderOn(1);
   for (int step = 0; step < 4; ++step) {
-    if (const auto packet = older.poll(step)) newer.take(*packet, step);
+    if (const auto packet = older.poll(step)) newer.take(node::openUpdatePacket(*packet).value(), step);
     const auto packet = newer.poll(step * 0.002);
     if (!packet) continue;
     seeds.back() += {static_cast<char>(packet->size()), static_cast<char>(packet->size() >> 8U)};

@@ -40,6 +40,17 @@ Buffer packetOf(std::uint8_t mark, const Buffer& body) {
   return packet;
 }
 
+Spreader::Outcome takeBytes(Spreader& node, const Buffer& bytes, double now = 0) {
+  const auto packet = openUpdatePacket(bytes);
+  return packet ? node.take(*packet, now) : Spreader::Outcome();
+}
+
+/// The unfinished updates of which the node keeps pieces, as its next status would tell them.
+std::vector<UpdateStatus::Lack> gatheredBy(Spreader node) {
+  const Buffer status = node.poll(1e9).value();
+  return openUpdatePacket(status).value().status.lacks;
+}
+
 /// Nodes in a line, each of which runs whatever it has gathered.
 struct SpreadingLine {
   SpreadingLine(std::size_t count, double lossRate, std::uint64_t lossSeed)
@@ -52,7 +63,7 @@ struct SpreadingLine {
     nodes[node].stand({update->label.release, update->label.release, {}}, {update}, now);
   }
   void hear(std::size_t node, const Buffer& packet) {
-    if (const SharedUpdate update = nodes[node].take(packet, now).completed) give(node, update);
+    if (const SharedUpdate update = takeBytes(nodes[node], packet, now).completed) give(node, update);
   }
   void step() {
     now += airStep;
@@ -91,9 +102,9 @@ struct SpreadingLine {
 TEST_CASE("a node that goes back says so at once, however lately it spoke") {
   SpreadingLine line(2, 0, 1);
   line.nodes[0].stand({2, 2, {}}, {}, 0);
-  CHECK(line.nodes[1].take(line.nodes[0].poll(0).value_or(Buffer()), 0).senderRuns == 2U);
+  CHECK(takeBytes(line.nodes[1], line.nodes[0].poll(0).value_or(Buffer())).senderRuns == 2U);
   line.nodes[0].stand({0, 0, {2}}, {}, 0);
-  CHECK(line.nodes[1].take(line.nodes[0].poll(0).value_or(Buffer()), 0).senderRuns == 0U);
+  CHECK(takeBytes(line.nodes[1], line.nodes[0].poll(0).value_or(Buffer())).senderRuns == 0U);
 }
 
 TEST_CASE("an update crosses a lossy line in small packets, and the line is quiet before and after") {
@@ -130,7 +141,9 @@ TEST_CASE("lies, forgeries and replays neither block an update nor are kept") {
     line.hear(node, packetOf(0xD1, unfinished[turn % unfinished.size()]->pieces[0]));
     line.hear(node, packetOf(0xD2, {0, 0, 0, 0, 0}));  // It has nothing, and so asks for the first pieces for ever.
     line.hear(node, packetOf(0xD2, {127, 127, 0, 1, 127, 0}));  // It has a release that nobody signed.
-    CHECK(line.nodes[node].gatheredBytes() < 35'000 + (Spreader::maxGathered * 1200));
+    const std::vector<UpdateStatus::Lack> gathered = gatheredBy(line.nodes[node]);
+    CHECK(gathered.size() <= Spreader::maxGathered);
+    CHECK(std::ranges::count(gathered, maxRelease, &UpdateStatus::Lack::release) == 0);
   }));
 }
 
@@ -148,7 +161,7 @@ TEST_CASE("however much is asked of a node, it keeps to its rate") {
 TEST_CASE("a piece is taken only if it is newer, has not failed, and has every byte as it was signed") {
   Spreader node({0, publicKeyOf(ownerKey), 8000, 10});
   node.stand({5, 5, {7}}, {}, 0);
-  const auto takes = [&](const Buffer& piece) { return node.take(packetOf(0xD1, piece), 0).completed != nullptr; };
+  const auto takes = [&](const Buffer& piece) { return takeBytes(node, packetOf(0xD1, piece)).completed != nullptr; };
   for (const std::uint64_t release : {4U, 5U, 7U}) CHECK_FALSE(takes(signedNoise(release, 9)->pieces[0]));
   const Buffer piece = signedNoise(6, 9)->pieces[0];
   for (std::size_t at = 0; at < piece.size(); ++at) {
@@ -157,7 +170,7 @@ TEST_CASE("a piece is taken only if it is newer, has not failed, and has every b
     CHECK_FALSE(takes(damaged));
     CHECK_FALSE(takes({piece.begin(), piece.begin() + static_cast<std::ptrdiff_t>(at)}));
   }
-  CHECK(node.gatheredBytes() == 0);
+  CHECK(gatheredBy(node).empty());
   CHECK(takes(piece));
 }
 
