@@ -215,8 +215,8 @@ Diagnostic Table::mismatch(std::size_t row, std::size_t column, std::string_view
   if (isAmbiguous(row, column)) {
     return {.message = fmt::format("`{}` is ambiguous: its mark could separate decimals or thousands", cell),
             .location = locate(row, column),
-            .hint = fmt::format("for decimals, add `decimal = \"{}\"` to [network]; else remove the mark",
-                                cell[cell.size() - 4])};
+            .hint = fmt::format("for decimals, add `decimal = \"{}\"` to {}; else remove the mark",
+                                cell[cell.size() - 4], keys().section)};
   }
   std::string found = cell.size() > 60 ? "a long text" : fmt::format("`{}`", cell);
   if (cell.empty()) found = "nothing";

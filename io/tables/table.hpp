@@ -31,9 +31,15 @@ std::string unwrapped(std::string_view name);
 /// Named columns of text cells, each of which knows its place in a file.
 class Table {
  public:
+  /// What a hint should say of the keys `columns` and `decimal` for a table.
+  struct Keys {
+    std::string section = "[network]";  ///< Where they go.
+    std::string usualColumns = R"("id", "x", "y")";
+  };
   struct File {
     std::string name;
     std::string text;
+    Keys keys;
   };
   struct Column {
     std::string name;
@@ -50,6 +56,7 @@ class Table {
   /// Settles how numbers such as 1,234 and 1.234 read: by `stated`, or else by the other numbers in the table.
   void chooseDecimalMark(std::optional<char> stated, char separator);
 
+  const Keys& keys() const { return file_->keys; }
   const std::vector<Column>& columns() const { return columns_; }
   /// Ignores case. Throws if two columns have the name.
   std::optional<std::size_t> findColumn(std::string_view name) const;

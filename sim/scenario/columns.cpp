@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "base/text.hpp"
@@ -35,13 +36,15 @@ std::string likelyName(const io::Table& table, const std::string& role) {
 }
 
 std::string howToName(const io::Table& table, const io::Setting& renames, const std::string& role) {
-  if (renames.kind() == io::Setting::Kind::Array) return "add it to `columns` in [network]";
+  const auto& [section, usualColumns] = table.keys();
+  if (renames.kind() == io::Setting::Kind::Array) return "add it to `columns` in " + section;
   if (!looksHeaderless(table)) {
-    return fmt::format("add it to the header, or name it in [network]: columns = {{ {} = \"{}\" }}", role,
+    return fmt::format("add it to the header, or name it in {}: columns = {{ {} = \"{}\" }}", section, role,
                        likelyName(table, role));
   }
   if (role == "from" || role == "to") return "the table seems to have no header; add one, such as `from,to`";
-  return R"(if the table has no header, name its columns in [network], in their order: columns = ["id", "x", "y"])";
+  return fmt::format("if the table has no header, name its columns in {}, in their order: columns = [{}]", section,
+                     usualColumns);
 }
 
 }  // namespace
@@ -68,23 +71,14 @@ std::optional<std::size_t> optionalColumn(const io::Table& table, const io::Sett
   return renameOf(renames, role) != nullptr ? requireColumn(table, renames, role) : table.findColumn(role);
 }
 
-Diagnostic hintingAt(std::string_view section, Diagnostic fault) {
-  constexpr std::string_view network = "[network]";
-  const auto mentions = [&](std::string_view word) { return fault.hint.find(word) != std::string::npos; };
-  if (mentions(network) && (mentions("columns") || mentions("decimal"))) {
-    fault.hint.replace(fault.hint.find(network), network.size(), section);
-  }
-  return fault;
-}
-
 bool isGraphml(const io::Table::File& file) {
   const std::string extension = lowerCase(std::filesystem::path(file.name).extension().string());
   return extension == ".graphml" || extension == ".xml" || file.text.starts_with("<?xml") ||
          file.text.starts_with("<graphml");
 }
 
-TableFile loadTableFile(const io::Setting& path, std::string_view what) {
-  io::Table::File file{.name = path.path().string()};
+TableFile loadTableFile(const io::Setting& path, std::string_view what, io::Table::Keys keys) {
+  io::Table::File file{.name = path.path().string(), .keys = std::move(keys)};
   const std::size_t maxBytes = isGraphml(file) ? io::maxGraphmlBytes : io::maxTableBytes;
   file.text = io::readText(path.path(), maxBytes, what, path.location());
   if (isGraphml(file) && file.text.size() > io::maxGraphmlBytes) {

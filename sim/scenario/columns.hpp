@@ -18,13 +18,10 @@ std::size_t requireColumn(const io::Table& table, const io::Setting& renames, co
 /// A column may be left out, unless the scenario names it.
 std::optional<std::size_t> optionalColumn(const io::Table& table, const io::Setting& renames, const std::string& role);
 
-/// Hints say to add `columns` or `decimal` to [network]. This is the fault for a table that `section` names.
-Diagnostic hintingAt(std::string_view section, Diagnostic fault);
-
 using TableFile = std::shared_ptr<const io::Table::File>;
 
 /// `what` names it in errors, as in "network file".
-TableFile loadTableFile(const io::Setting& path, std::string_view what);
+TableFile loadTableFile(const io::Setting& path, std::string_view what, io::Table::Keys keys = {});
 /// By its name or, since tools also save it under others, by how it starts.
 bool isGraphml(const io::Table::File& file);
 

@@ -21,6 +21,10 @@
 namespace shoal::sim {
 namespace {
 
+io::Table::Keys keysOf(const std::string& signal) {
+  return {.section = fmt::format("[signals.{}]", signal), .usualColumns = R"("time", "id", "value")"};
+}
+
 class ReadingsReader {
  public:
   ReadingsReader(const io::Setting& section, Scenario& scenario)
@@ -29,7 +33,8 @@ class ReadingsReader {
         scenario_(scenario),
         devices_(tableOf(scenario.network)),
         format_(section),
-        table_(format_.parse(loadTableFile(section["path"], "table of readings"), {"time", "timestamp", "id", name_})) {
+        table_(format_.parse(loadTableFile(section["path"], "table of readings", keysOf(name_)),
+                             {"time", "timestamp", "id", name_})) {
     if (format_.header.empty()) format_.renames.allow({"time", "id", "value", name_});
     for (std::size_t index = 0; devices_ != nullptr && index < devices_->names.size(); ++index)
       indicesByName_.emplace(io::trimmed(devices_->names[index]), index);
@@ -93,7 +98,8 @@ class ReadingsReader {
       if (column == time || column == value || isAside(column)) continue;
       throw Error(
           "there is no column `id`", table_.locate(other),
-          R"(name it in [network]: columns = { id = "…" }; or write id = "" if all devices share the readings)");
+          fmt::format(R"(name it in {}: columns = {{ id = "…" }}; or write id = "" if all devices share the readings)",
+                      table_.keys().section));
     }
   }
 
@@ -128,8 +134,8 @@ class ReadingsReader {
       if (!device) {
         throw Error(fmt::format("the column `{}` is not a device of the network", heading.name), table_.locate(heading),
                     fmt::format("a table has `time` and a column for each device, or `time`, `id` and `{0}`; to name "
-                                "those, add to [network]: columns = {{ id = \"…\", {0} = \"…\" }}",
-                                name_));
+                                "those, add to {1}: columns = {{ id = \"…\", {0} = \"…\" }}",
+                                name_, table_.keys().section));
       }
       if (std::ranges::count(columns, *device, &Series::device) > 0)
         throw Error(fmt::format("two columns are for the device `{}`", heading.name), table_.locate(heading));
@@ -202,15 +208,7 @@ class ReadingsReader {
 
 void readReadings(const io::Setting& section, Scenario& scenario, Signal& signal) {
   checkSize(scenario, {}, 0);  // The readings take memory for each device.
-  try {
-    ReadingsReader(section, scenario).read(signal);
-  } catch (const Error& error) {
-    Diagnostic fault = hintingAt(fmt::format("[signals.{}]", signal.name), error.diagnostic());
-    constexpr std::string_view ofDevices = R"("id", "x", "y")";
-    if (const std::size_t at = fault.hint.find(ofDevices); at != std::string::npos)
-      fault.hint.replace(at, ofDevices.size(), R"("time", "id", "value")");
-    throw Error(std::move(fault));
-  }
+  ReadingsReader(section, scenario).read(signal);
 }
 
 }  // namespace shoal::sim

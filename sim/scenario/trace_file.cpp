@@ -49,7 +49,9 @@ bool isGpx(const io::Table::File& file) {
 io::Table loadTraceTable(const io::Setting& group, const TableFormat& format, bool& wasGpx) {
   const io::Setting& path = group["path"];
   const auto file = std::make_shared<const io::Table::File>(
-      io::Table::File{path.path().string(), io::readText(path.path(), io::maxTableBytes, "trace", path.location())});
+      io::Table::File{path.path().string(),
+                      io::readText(path.path(), io::maxTableBytes, "trace", path.location()),
+                      {.section = "[mobility]"}});
   wasGpx = isGpx(*file);
   if (!wasGpx) return format.parse(file, {"time", "id"});
   refuse(group, {"columns", "decimal"}, "is for a table, not for GPX");
@@ -319,13 +321,8 @@ void shiftTimes(std::span<const io::Setting* const> groups, std::vector<TraceDra
 std::vector<std::shared_ptr<const Trace>> readTraces(std::span<const io::Setting* const> groups, bool nameDevices,
                                                      Scenario& scenario) {
   std::vector<TraceDraft> drafts;
-  for (const io::Setting* group : groups) {
-    try {
-      drafts.push_back(TraceReader(*group, scenario).read(nameDevices));
-    } catch (const Error& error) {
-      throw Error(hintingAt("[mobility]", error.diagnostic()));
-    }
-  }
+  drafts.reserve(groups.size());
+  for (const io::Setting* group : groups) drafts.push_back(TraceReader(*group, scenario).read(nameDevices));
   shiftTimes(groups, drafts, scenario);
   if (nameDevices) layOutTraced(drafts, scenario);
   std::vector<std::shared_ptr<const Trace>> traces;
