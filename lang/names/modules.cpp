@@ -155,7 +155,10 @@ class Loader {
   Modules run(Source main) && {
     const Location whole{.file = main.name};
     load(std::move(main), whole);
-    Modules modules{.sources = sources_, .files = library_.takeFiles(), .warnings = std::move(warnings_)};
+    Modules modules{.sources = sources_,
+                    .files = library_.takeFiles(),
+                    .tokens = std::move(tokens_),
+                    .warnings = std::move(warnings_)};
     std::ranges::move(files_, std::back_inserter(modules.files));
     return modules;
   }
@@ -192,9 +195,9 @@ class Loader {
     return index;
   }
 
-  std::unique_ptr<ast::Function> parseFile(std::uint32_t source) const {
+  std::unique_ptr<ast::Function> parseFile(std::uint32_t source) {
     try {
-      return parse(*sources_, source, faults_);
+      return parse(tokens_[source] = tokenise(*sources_, source, faults_), faults_);
     } catch (const IncompleteInput& error) {
       if (importing_.empty()) throw;
       throw Error(error.diagnostic());  // No further text in the main file could mend it.
@@ -291,6 +294,7 @@ class Loader {
   std::unordered_map<std::string, std::uint32_t> loaded_;
   std::vector<const ast::Statement*> importing_;  ///< The imports that led to the file at hand.
   std::vector<std::unique_ptr<ast::Function>> files_;
+  std::map<std::uint32_t, Tokens> tokens_;
   std::vector<Diagnostic> warnings_;
   std::size_t bytes_ = 0;
   std::size_t imports_ = 0;

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <span>
 #include <string>
@@ -9,6 +11,7 @@
 #include "base/embedded_file.hpp"
 #include "lang/names/name_index.hpp"
 #include "lang/syntax/faults.hpp"
+#include "lang/syntax/tokens.hpp"
 
 namespace shoal::lang {
 
@@ -34,6 +37,7 @@ struct Modules {
   std::shared_ptr<Sources> sources;
   /// The library's files that are needed, then each imported file before its importers; the main file is last.
   std::vector<std::unique_ptr<ast::Function>> files;
+  std::map<std::uint32_t, Tokens> tokens;  ///< Of the main file and the imports, by source.
   std::vector<Diagnostic> warnings;
 };
 

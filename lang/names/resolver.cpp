@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <limits>
-#include <ranges>
-#include <unordered_map>
 #include <utility>
 
 #include <fmt/core.h>
 
 #include "lang/names/builtins.hpp"
+#include "lang/names/hole_lines.hpp"
+#include "lang/names/own_names.hpp"
 #include "lang/names/unknown_names.hpp"
 #include "lang/names/well_formed.hpp"
 
@@ -33,33 +33,16 @@ class Resolver {
   std::vector<const ast::Pattern*> run() && {
     visit(*file_.body);
     file_.definers.resize(file_.variableCount);
-    std::erase_if(unused_, [&](const ast::Pattern* val) { return std::ranges::count(misread_, val->name) > 0; });
-    std::ranges::sort(unused_, {}, [](const ast::Pattern* pattern) { return pattern->span.begin; });
-    return std::move(unused_);
+    std::vector<const ast::Pattern*> unused = own_.unused();
+    std::erase_if(unused, [&](const ast::Pattern* val) { return std::ranges::count(misread_, val->name) > 0; });
+    return unused;
   }
 
  private:
-  struct Binding {
-    std::string_view name;
-    Meaning meaning;
-    const ast::Pattern* unusedVal = nullptr;
-    Statement* holeLine = nullptr;  ///< The line that defines it, if that stands directly in a hole.
-    bool isHoleParameter = false;
-  };
-
   /// `statement` is null for a parameter. The name is seen from the offset `from` to the end of the innermost scope.
-  void bind(Binding binding, const Statement* statement, std::uint32_t from) {
+  void bind(const OwnNames::Binding& binding, const Statement* statement, std::uint32_t from) {
     if (index_ != nullptr) index_->bindings.push_back({binding.meaning, statement, {scope_.file, from, scope_.end}});
-    visible_[binding.name].push_back(bindings_.size());
-    bindings_.push_back(binding);
-  }
-
-  void unbindDownTo(std::size_t count) {
-    for (; bindings_.size() > count; bindings_.pop_back()) {
-      const Binding& binding = bindings_.back();
-      if (binding.unusedVal != nullptr && !binding.name.starts_with('_')) unused_.push_back(binding.unusedVal);
-      visible_[binding.name].pop_back();
-    }
+    own_.bind(binding);
   }
 
   bool atTopLevel() const { return blocks_.size() == 1 && function_ == &file_; }
@@ -103,7 +86,7 @@ class Resolver {
     const auto* component = std::get_if<ast::Component>(&expr.node);
     const auto* alias = component == nullptr ? nullptr : std::get_if<ast::Name>(&component->tuple->node);
     if (alias == nullptr || component->label.name.empty()) return false;
-    if (const auto own = visible_.find(alias->text); own != visible_.end() && !own->second.empty()) return false;
+    if (own_.has(alias->text)) return false;
     std::optional<Meaning> meaning = Meaning();  // It stays unresolved if the import lacks the name.
     attempt(faults_, [&] {
       // GCC drops the earlier value of a variable that is assigned a call's result, even if the call throws.
@@ -197,7 +180,7 @@ class Resolver {
   }
 
   void visit(ast::Block& block, Span span) {
-    const std::size_t outerBindings = bindings_.size();
+    const std::size_t outerBindings = own_.count();
     blocks_.push_back(&block);
     const Span outerScope =
         std::exchange(scope_, atTopLevel() ? Span{span.file, 0, std::numeric_limits<std::uint32_t>::max()} : span);
@@ -220,38 +203,24 @@ class Resolver {
     }
     scope_ = outerScope;
     blocks_.pop_back();
-    unbindDownTo(outerBindings);
+    own_.unbindDownTo(outerBindings);
   }
 
-  /// Also finds which lines the default and the bounds of a `choose` need.
   void visitHoleLines(std::vector<Statement>& lines) {
     const auto choose = std::ranges::find(lines, Statement::Kind::Choose, &Statement::kind);
-    std::vector<Statement*> usedByRange;
     for (Statement& line : lines) {
-      const bool canBeConstant = line.kind == Statement::Kind::Val || line.kind == Statement::Kind::Def;
-      line_ = {.user = canBeConstant ? &line : nullptr, .used = &linesUsed_[&line]};
-      if (line.kind == Statement::Kind::Observe) constants_.readsDevice(line, line.span);
-      const std::size_t outerBindings = bindings_.size();
+      holeLines_.beginLine(line);
+      const std::size_t outerBindings = own_.count();
       // The name of a choice stands for the hole's result, which only the reward can know.
       const bool seesChoice = line.kind == Statement::Kind::Reward && choose != lines.end();
       if (seesChoice) bindPattern(choose->pattern, &*choose);
       visit(line);
-      if (seesChoice) unbindDownTo(outerBindings);
+      if (seesChoice) own_.unbindDownTo(outerBindings);
       if (line.kind != Statement::Kind::Choose) continue;
-      line_ = {.user = &line, .used = &usedByRange};
+      holeLines_.beginRange(line);
       visit(*line.range);
     }
-    line_ = {};
-    if (choose != lines.end()) markNeeded({&*choose}, &Statement::feedsDefault);
-    markNeeded(std::move(usedByRange), &Statement::feedsRange);
-  }
-
-  void markNeeded(std::vector<Statement*> pending, bool Statement::* flag) {
-    while (!pending.empty()) {
-      Statement* line = pending.back();
-      pending.pop_back();
-      if (!std::exchange(line->*flag, true)) std::ranges::copy(linesUsed_[line], std::back_inserter(pending));
-    }
+    holeLines_.endHole(choose != lines.end() ? &*choose : nullptr);
   }
 
   void visit(Statement& statement) {
@@ -299,7 +268,7 @@ class Resolver {
 
   void visit(ast::Function& function) {
     ast::Function* outerFunction = std::exchange(function_, &function);
-    const std::size_t outerBindings = bindings_.size();
+    const std::size_t outerBindings = own_.count();
     const Span outerScope = std::exchange(scope_, function.body->span);
     function.parent = outerFunction;
     UniqueNames names(sources_, "parameters");
@@ -309,7 +278,7 @@ class Resolver {
       bindPattern(parameter.pattern, nullptr);
     }
     visit(*function.body);
-    unbindDownTo(outerBindings);
+    own_.unbindDownTo(outerBindings);
     scope_ = outerScope;
     function_ = outerFunction;
   }
@@ -324,21 +293,16 @@ class Resolver {
     if (unsure_) return;
     const bool readsDevice = name.kind == NameKind::Ambient || name.kind == NameKind::Host ||
                              (name.kind == NameKind::Builtin && builtins()[name.index].has(trait::device));
-    for (const Statement* user : {current_, line_.user}) {
+    for (const Statement* user : {current_, holeLines_.user()}) {
       if (user != nullptr && meaning.definer != nullptr) constants_.uses(*user, *meaning.definer, span);
       if (user != nullptr && readsDevice) constants_.readsDevice(*user, span);
     }
   }
 
   Meaning meaningOf(std::string_view name, Span span) {
-    if (const auto found = visible_.find(name); found != visible_.end() && !found->second.empty()) {
-      Binding& binding = bindings_[found->second.back()];
-      binding.unusedVal = nullptr;
-      if (unsure_) return binding.meaning;
-      if (binding.holeLine != nullptr) line_.used->push_back(binding.holeLine);
-      if (line_.user != nullptr && binding.holeLine != nullptr) constants_.uses(*line_.user, *binding.holeLine, span);
-      if (line_.user != nullptr && binding.isHoleParameter) constants_.readsDevice(*line_.user, span);
-      return binding.meaning;
+    if (const OwnNames::Binding* binding = own_.use(name)) {
+      if (!unsure_) holeLines_.noteUse(*binding, span);
+      return binding->meaning;
     }
     Meaning meaning;
     attempt(faults_, [&] {
@@ -354,7 +318,7 @@ class Resolver {
     unknowns_.push_back(name);
     UnknownUse use{
         .name = name, .span = span, .statement = current_, .blocks = blocks_, .lacksParameter = lacksParameter_};
-    for (const Binding& binding : bindings_ | std::views::reverse) use.ownNames.emplace_back(binding.name);
+    use.ownNames = own_.all();
     Diagnosis diagnosis = diagnose(use, sources_, outer_);
     unsure_ = diagnosis.isForeign;
     misread_.push_back(std::move(diagnosis.meant));
@@ -370,17 +334,9 @@ class Resolver {
   ast::Function* function_;
   const Statement* current_ = nullptr;  ///< The top-level statement that is being resolved.
   bool lacksParameter_ = false;         ///< Inside a plain block that stands where a lambda must.
-  /// The line of a hole that is being resolved.
-  struct {
-    const Statement* user = nullptr;          ///< The line, if its being constant matters; a `choose` means its range.
-    std::vector<Statement*>* used = nullptr;  ///< Collects the other lines that it names.
-  } line_;
-  std::unordered_map<const Statement*, std::vector<Statement*>> linesUsed_;
+  HoleLines holeLines_{constants_};
+  OwnNames own_;
   std::vector<const ast::Block*> blocks_;
-  std::vector<Binding> bindings_;
-  /// For each name, its indexes in `bindings_`; the last hides the others.
-  std::unordered_map<std::string_view, std::vector<std::size_t>> visible_;
-  std::vector<const ast::Pattern*> unused_;
   Span scope_;  ///< Of the innermost block or function.
 
   // These keep one fault from causing more.

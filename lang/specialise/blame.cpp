@@ -37,59 +37,53 @@ bool needsArguments(const Term& value) {
   return function != nullptr && !function->parameters.empty() && !function->parameters.front().defaultValue;
 }
 
-/// Turns "in this call of `f(x)`: the condition of `mux` must be a bool" into "…: `x` must be a bool", since the user
-/// wrote no `mux`.
-void demandOf(const std::string& parameter, std::string& message) {
-  constexpr std::string_view endOfCall = ")`: ";
-  const std::size_t call = message.find(endOfCall);
-  const std::size_t demand = message.find(" must be ", call);
-  if (demand == std::string::npos) return;
-  const std::size_t subject = call + endOfCall.size();
-  message.replace(subject, demand - subject, parameter);
-}
-
 }  // namespace
 
-void Cursor::blameArgument(Fault fault, Diagnostic& diagnostic) const {
+Cursor::Culprit Cursor::findCulprit(Span where) const {
+  if (where.file == mainSource) return {};
   const Sources& sources = sites->sources();
-  Span culprit = span;
-  std::string innerName;
-  bool isCalled = false;  // The fault is then in what the argument gives.
+  Culprit culprit;
   for (const Call* at = call; at != nullptr && at->function->span.file != mainSource; at = at->outer) {
     const ast::Function& function = *at->function;
     const Span whole{function.span.file, function.span.begin, function.body->span.end};
-    const auto index = encloses(whole, culprit) ? parameterIn(sources.text(culprit), function) : std::nullopt;
-    const Argument* given = index && (*at->arguments)[*index] ? &*(*at->arguments)[*index] : nullptr;
-    if (given != nullptr) {
-      isCalled = isCalled || sources.text(culprit) != function.parameters[*index].pattern.name;
-      culprit = given->span;
-      if (innerName.empty()) innerName = fmt::format("`{}`", function.parameters[*index].pattern.name);
+    const auto index = encloses(whole, where) ? parameterIn(sources.text(where), function) : std::nullopt;
+    culprit.argument = index && (*at->arguments)[*index] ? &*(*at->arguments)[*index] : nullptr;
+    if (culprit.argument != nullptr) {
+      const std::string& name = function.parameters[*index].pattern.name;
+      culprit.isCalled = culprit.isCalled || sources.text(where) != name;
+      culprit.parameter = fmt::format("`{}`", name);
+      if (culprit.innerParameter.empty()) culprit.innerParameter = culprit.parameter;
+      where = culprit.argument->span;
     }
     if ((*sites)[at->site].span.file != mainSource) continue;
-
-    if (const std::string types = typesGiven(*at); !types.empty()) {
-      diagnostic.notes.insert(diagnostic.notes.begin(), {"it is given " + types, {}});
-    }
-    if (given == nullptr) return;
-    const std::string name = fmt::format("`{}`", function.parameters[*index].pattern.name);
-    const std::size_t mention = diagnostic.hint.find(innerName);
-    if (mention != std::string::npos) diagnostic.hint.replace(mention, innerName.size(), name);
-    if (!isCalled) demandOf(name, diagnostic.message);
-    // Some peers' blocks take the gradient itself. To compare that with 0 would compile, but mean something else.
-    if (fault == Fault::TypeMismatch && innerName == "`source`" && !isCalled && given->value.is(Type::Kind::Num) &&
-        sources[span.file].inLibrary) {
-      diagnostic.hint = "give the bool that is true at the sources, and not a distance from them";
-    }
-    // The peers' blocks have our names, but often another order of parameters.
-    if ((fault == Fault::FunctionNotAllowed || fault == Fault::WrongArguments) && function.parameters.size() > 1 &&
-        given->name.empty() && needsArguments(given->value)) {
-      diagnostic.hint = "check the order of the arguments, and this function's parameters; arguments can be named";
-    }
-    diagnostic.notes.insert(
-        diagnostic.notes.begin(),
-        {fmt::format("the fault is in the use of this argument, {}", name), sites->locate(given->span)});
-    return;
+    culprit.call = at;
+    return culprit;
   }
+  return {};
+}
+
+void Cursor::blameArgument(Fault fault, Diagnostic& diagnostic) const {
+  const auto [at, given, name, innerName, isCalled] = findCulprit(span);
+  if (at == nullptr) return;
+  if (const std::string types = typesGiven(*at); !types.empty()) {
+    diagnostic.notes.insert(diagnostic.notes.begin(), {"it is given " + types, {}});
+  }
+  if (given == nullptr) return;
+  // A hint may quote the faulty code, which the user knows by another name.
+  const std::size_t mention = diagnostic.hint.find(innerName);
+  if (mention != std::string::npos) diagnostic.hint.replace(mention, innerName.size(), name);
+  // Some peers' blocks take the gradient itself. To compare that with 0 would compile, but mean something else.
+  if (fault == Fault::TypeMismatch && innerName == "`source`" && !isCalled && given->value.is(Type::Kind::Num) &&
+      sites->sources()[span.file].inLibrary) {
+    diagnostic.hint = "give the bool that is true at the sources, and not a distance from them";
+  }
+  // The peers' blocks have our names, but often another order of parameters.
+  if ((fault == Fault::FunctionNotAllowed || fault == Fault::WrongArguments) && at->function->parameters.size() > 1 &&
+      given->name.empty() && needsArguments(given->value)) {
+    diagnostic.hint = "check the order of the arguments, and this function's parameters; arguments can be named";
+  }
+  diagnostic.notes.insert(diagnostic.notes.begin(), {fmt::format("the fault is in the use of this argument, {}", name),
+                                                     sites->locate(given->span)});
 }
 
 }  // namespace shoal::lang

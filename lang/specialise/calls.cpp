@@ -41,8 +41,9 @@ Term Calls::call(const Argument& function, const Arguments& arguments) {
     } else if (isCallee && hasBlock) {
       hint = "a block after a value is an argument, even on the next line: end the statement with `;` if it is not";
     }
-    b_.fail(Fault::TypeMismatch, function.span, isCallee ? "only a function can be called" : "this must be a function",
-            "expected function, found " + function.value.toString(), std::move(hint));
+    const std::string label = "expected function, found " + function.value.toString();
+    if (isCallee) b_.fail(Fault::TypeMismatch, function.span, "only a function can be called", label, hint);
+    b_.demand(Fault::TypeMismatch, function.span, "this", "a function", label, hint);
   }
   if (!b_.checksPastNever() && hasNever(arguments)) return {};
   return callOption(function.value.callable(), 0, arguments);

@@ -28,8 +28,8 @@ void expect(Cursor& at, const Argument& value, Type::Kind kind, std::string_view
   if (value.value.isNever() || value.value.is(kind)) return;
   constexpr auto names = std::to_array<std::string_view>({"nothing", "num", "bool", "string", "tuple", "list", "map"});
   const std::string_view wanted = names.at(static_cast<std::size_t>(kind));
-  at.fail(Fault::TypeMismatch, value.span, fmt::format("{} must be a {}", what, wanted),
-          fmt::format("expected {}, found {}", wanted, value.value.toString()), conversionHint(value.value, kind));
+  at.demand(Fault::TypeMismatch, value.span, what, fmt::format("a {}", wanted),
+            fmt::format("expected {}, found {}", wanted, value.value.toString()), conversionHint(value.value, kind));
 }
 
 void expectData(Cursor& at, const Argument& value, std::string_view use) {
@@ -40,10 +40,10 @@ void expectData(Cursor& at, const Argument& value, std::string_view use) {
 
 void expectLocal(Cursor& at, const Argument& value, std::string_view what, std::string hint) {
   if (!value.value.hasField()) return;
-  at.fail(Fault::FieldNotAllowed, value.span, fmt::format("{} must be local, not a field", what),
-          "expected a local value, found " + value.value.toString(),
-          hint.empty() ? "reduce the field, as with minHoodPlus(…) or sumHood(…), or take its own entry with self(…)"
-                       : std::move(hint));
+  at.demand(Fault::FieldNotAllowed, value.span, what, "local, not a field",
+            "expected a local value, found " + value.value.toString(),
+            hint.empty() ? "reduce the field, as with minHoodPlus(…) or sumHood(…), or take its own entry with self(…)"
+                         : std::move(hint));
 }
 
 Term commonShape(Cursor& at, const Term& a, const Term& b, std::string_view what, Span blame) {

@@ -52,8 +52,15 @@ void Cursor::fail(Cause cause, Span where, std::string message, std::string labe
   if (source.inLibrary)
     std::erase_if(notes, [](const Diagnostic::Note& note) { return note.location.file.starts_with("stdlib/"); });
   diagnostic.notes.insert(diagnostic.notes.begin(), notes.begin(), notes.end());
-  if (where.file != mainSource) blameArgument(cause.code, diagnostic);
+  blameArgument(cause.code, diagnostic);
   throw errorOf(std::move(cause), std::move(diagnostic));
+}
+
+void Cursor::demand(Fault fault, Span where, std::string_view subject, std::string_view wanted, std::string label,
+                    std::string hint) {
+  const Culprit culprit = findCulprit(where);
+  if (culprit.argument != nullptr && !culprit.isCalled) subject = culprit.parameter;
+  fail(fault, where, fmt::format("{} must be {}", subject, wanted), std::move(label), std::move(hint));
 }
 
 Diagnostic::Note Cursor::note(vm::SiteId site, std::string message) const {

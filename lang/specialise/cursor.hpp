@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include <shoal/type.hpp>
@@ -47,6 +48,10 @@ class Cursor {
   /// Throws an error at `where`. The calls that led there follow `notes`.
   [[noreturn]] void fail(Cause cause, Span where, std::string message, std::string label = {}, std::string hint = {},
                          std::vector<Diagnostic::Note> notes = {});
+  /// The same for a value that breaks a rule: "`subject` must be `wanted`". If the value is an argument that the user
+  /// gave to the library or to an import, the parameter's name is the subject, since the user wrote none of that code.
+  [[noreturn]] void demand(Fault fault, Span where, std::string_view subject, std::string_view wanted,
+                           std::string label, std::string hint);
   /// The innermost span inside `within` that leads to `site`, or else the current one.
   Span innermost(vm::SiteId site, Span within) const;
   /// A note on the innermost span of the current file that leads to `site`.
@@ -74,7 +79,17 @@ class Cursor {
   std::vector<TypedSpan>* types = nullptr;
 
  private:
-  /// For a fault outside the main file, adds notes on the argument that it comes from, and on the types of all.
+  /// The user's call that led to a fault outside the main file.
+  struct Culprit {
+    const Call* call = nullptr;          ///< Null if there is none.
+    const Argument* argument = nullptr;  ///< The one that the fault comes from, or null.
+    std::string parameter;               ///< That argument's name in this call, in backquotes.
+    std::string innerParameter;          ///< Its name where the fault is.
+    bool isCalled = false;               ///< The fault is in what the argument gives, and not in the argument itself.
+  };
+
+  Culprit findCulprit(Span where) const;
+  /// Adds notes on the argument that the fault comes from, and on the types of all.
   void blameArgument(Fault fault, Diagnostic& diagnostic) const;
 
   std::size_t steps_ = 0;

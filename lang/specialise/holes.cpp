@@ -171,9 +171,9 @@ void Holes::Expansion::readLine(const ast::Statement& line, Decision& decision) 
     } else if (given.value.is(Type::Kind::Num) || isVector(given.value)) {
       fallback_ = withinBounds(given.value);
     } else if (!given.value.isNever()) {
-      b_.fail(Fault::TypeMismatch, given.span, "the default of `choose` must be a num or a vector",
-              "expected num or a tuple of nums, found " + given.value.toString(),
-              "to pick among other values, write an `action` for each");
+      b_.demand(Fault::TypeMismatch, given.span, "the default of `choose`", "a num or a vector",
+                "expected num or a tuple of nums, found " + given.value.toString(),
+                "to pick among other values, write an `action` for each");
     }
     return;
   }
@@ -184,11 +184,11 @@ void Holes::Expansion::readLine(const ast::Statement& line, Decision& decision) 
 
 void Holes::Expansion::observe(const ast::Statement& line, const Term& value, Decision& decision) {
   if (!isObservable(value)) {
-    b_.fail(Fault::TypeMismatch, line.value->span, "an observation must be a num, a vector, a bool or a string",
-            (value.type().names().empty() ? "expected num, a tuple of nums, bool or string, found "
-                                          : "expected a record of nums, bools and strings, found ") +
-                value.toString(),
-            "observe each part that matters on its own line");
+    b_.demand(Fault::TypeMismatch, line.value->span, "an observation", "a num, a vector, a bool or a string",
+              (value.type().names().empty() ? "expected num, a tuple of nums, bool or string, found "
+                                            : "expected a record of nums, bools and strings, found ") +
+                  value.toString(),
+              "observe each part that matters on its own line");
   }
   decision.observed[&line] = value;
   decision.finishes = decision.finishes && !value.isNever();
@@ -314,12 +314,13 @@ void Holes::Expansion::target(const ast::Statement& line, Ref step, bool perNeig
     if (given.value.isNever()) return;
     const Type wanted = choose_ != nullptr ? fallback_.type() : Type::string();
     if (given.value.type() != wanted) {
-      b_.fail(
-          Fault::TypeMismatch, given.span,
-          choose_ != nullptr ? "a target must have the type of the choice" : "a target must be the name of an action",
-          fmt::format("expected {}, found {}", wanted.toString(), given.value.toString()),
-          choose_ != nullptr ? recordHint(wanted, given.value.type())
-                             : fmt::format("write the name in quotes, as in \"{}\"", actions_[0]));
+      const std::string label = fmt::format("expected {}, found {}", wanted.toString(), given.value.toString());
+      if (choose_ != nullptr) {
+        b_.fail(Fault::TypeMismatch, given.span, "a target must have the type of the choice", label,
+                recordHint(wanted, given.value.type()));
+      }
+      b_.demand(Fault::TypeMismatch, given.span, "a target", "the name of an action", label,
+                fmt::format("write the name in quotes, as in \"{}\"", actions_[0]));
     }
     if (!perNeighbour) expectLocal(b_, given, "the target of a hole that decides once for the device");
     std::vector<Ref> operands{step};

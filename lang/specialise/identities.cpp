@@ -14,7 +14,7 @@ namespace {
 /// Hashes parts of one file by their tokens, so that spacing and comments do not count.
 class HashedFile {
  public:
-  HashedFile(const Sources& sources, std::uint32_t file) : tokens_(tokenise(sources, file)) {
+  explicit HashedFile(const Tokens& tokens) : tokens_(tokens) {
     std::vector<std::uint64_t> outside{0};  // For each open bracket, the names around it.
     std::uint64_t names = 0;
     std::size_t patternEnd = 0;
@@ -84,14 +84,14 @@ class HashedFile {
 
   std::uint64_t withToken(std::uint64_t hash, std::size_t at) const { return mixText(hash, tokens_.text(at)); }
 
-  Tokens tokens_;
+  const Tokens& tokens_;
   std::vector<std::uint64_t> names_;  ///< By token.
   std::map<std::tuple<std::uint32_t, std::uint32_t, bool>, std::uint64_t> codes_;
 };
 
 class PlaceIdentifier {
  public:
-  explicit PlaceIdentifier(const Sites& sites) : sites_(sites) {}
+  PlaceIdentifier(const Sites& sites, const Modules& modules) : sites_(sites), modules_(modules) {}
 
   void scope(std::vector<vm::Place>& places) {
     // Calls that read alike are numbered in the order in which they are met.
@@ -119,7 +119,7 @@ class PlaceIdentifier {
     Chain chain = chainTo(sites_[site].caller, false);
     if (!sites_.inLibrary(site)) {
       const Span span = sites_[site].span;
-      HashedFile& file = files_.try_emplace(span.file, sites_.sources(), span.file).first->second;
+      HashedFile& file = files_.try_emplace(span.file, modules_.tokens.at(span.file)).first->second;
       chain = {mix(chain.code, file.code(span, isInnermost)), mix(chain.names, file.namesAround(span)),
                mix(mix(mix(chain.positions, span.file), span.begin), span.end)};
     }
@@ -127,14 +127,15 @@ class PlaceIdentifier {
   }
 
   const Sites& sites_;
+  const Modules& modules_;
   std::map<std::uint32_t, HashedFile> files_;
   std::map<std::pair<vm::SiteId, bool>, Chain> chains_;
 };
 
 }  // namespace
 
-void identifyPlaces(std::vector<vm::RecordLayout>& layouts, const Sites& sites) {
-  PlaceIdentifier identifier(sites);
+void identifyPlaces(std::vector<vm::RecordLayout>& layouts, const Sites& sites, const Modules& modules) {
+  PlaceIdentifier identifier(sites, modules);
   for (vm::RecordLayout& layout : layouts) identifier.scope(layout.places);
 }
 

@@ -31,8 +31,8 @@ bool standsFor(const Type& declared, const Type& ofDefault) {
 const std::string& literalName(Cursor& at, const Argument& name, std::string_view what) {
   const auto* literal = name.expr == nullptr ? nullptr : std::get_if<ast::String>(&name.expr->node);
   if (literal == nullptr) {
-    at.fail(Fault::NameNotLiteral, name.span, fmt::format("the name of {} must be a string literal", what), {},
-            "write it in quotes here: names are fixed before the first round");
+    at.demand(Fault::NameNotLiteral, name.span, fmt::format("the name of {}", what), "a string literal", {},
+              "write it in quotes here: names are fixed before the first round");
   }
   return literal->value;
 }

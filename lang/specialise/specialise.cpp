@@ -174,7 +174,7 @@ Specialised specialise(const Inputs& inputs) {
   });
   walk.b.span = result.span;
   Specialised specialised = walk.finish(fits ? result.value : Term());
-  if (inputs.faults == nullptr) identifyPlaces(specialised.program.layouts, *walk.b.sites);
+  if (inputs.faults == nullptr) identifyPlaces(specialised.program.layouts, *walk.b.sites, inputs.modules);
   specialised.outline = outlineOf(main, inputs.modules.sources, [&](const ast::Pattern& name) {
     const Term value = walk.evaluator.environmentOf(main)->variables[name.variable].value_or(Term());
     if (value.hasField() || value.hasFunction()) walk.b.charge(value.type().components());

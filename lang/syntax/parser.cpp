@@ -181,7 +181,10 @@ using File = Lines<Statement>;
 }  // namespace
 
 std::unique_ptr<ast::Function> parse(const Sources& sources, std::uint32_t file, Faults* faults) {
-  const Tokens tokens = tokenise(sources, file, faults);
+  return parse(tokenise(sources, file, faults), faults);
+}
+
+std::unique_ptr<ast::Function> parse(const Tokens& tokens, Faults* faults) {
   TreeBuilder builder(tokens, faults);
   tao::pegtl::memory_input<tao::pegtl::tracking_mode::lazy> input(tokens.kinds, "");
   tao::pegtl::parse<grammar::File>(input, builder);

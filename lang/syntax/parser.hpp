@@ -5,6 +5,7 @@
 
 #include "lang/syntax/ast.hpp"
 #include "lang/syntax/faults.hpp"
+#include "lang/syntax/tokens.hpp"
 
 namespace shoal::lang {
 
@@ -17,5 +18,7 @@ class IncompleteInput : public Error {
 /// The tree of one of the `sources`, with no name resolved. Throws `IncompleteInput`, or else `shoal::Error`.
 /// With `faults`, a statement that does not parse becomes a `faulty` one.
 std::unique_ptr<ast::Function> parse(const Sources& sources, std::uint32_t file, Faults* faults = nullptr);
+/// The same, for a caller that keeps the tokens.
+std::unique_ptr<ast::Function> parse(const Tokens& tokens, Faults* faults);
 
 }  // namespace shoal::lang

@@ -47,8 +47,20 @@ class Sources {
   std::uint32_t size() const { return static_cast<std::uint32_t>(files_.size()); }
 
  private:
+  /// Finds a place without reading its line, which may be as long as the file.
+  struct Index {
+    explicit Index(const std::string& text);
+    std::size_t charactersBetween(std::uint32_t begin, std::uint32_t end) const;
+
+    std::vector<std::uint32_t> lineStarts{0};
+    std::vector<std::uint32_t> trailingBytes;  ///< Where the bytes are that go on with a character of UTF-8.
+  };
+
+  /// The place of a range of bytes, as far as it lies in its first line.
+  Location locateInLine(Span span) const;
+
   std::deque<Source> files_;
-  std::vector<std::vector<std::uint32_t>> lineStarts_;
+  std::vector<Index> indexes_;
 };
 
 }  // namespace shoal::lang

@@ -149,11 +149,7 @@ void Workspace::reconsiderSensors(Document& document) const {
 }
 
 void Workspace::reconsiderDimensions(Document& document) const {
-  const auto isAboutVectors = [](const Diagnostic& error) {
-    return error.code == DiagnosticCode::TypeMismatch &&
-           (error.message + error.label).find("num, ") != std::string::npos;
-  };
-  if (std::ranges::none_of(document.analysis.errors, isAboutVectors)) return;
+  if (std::ranges::count(document.analysis.errors, DiagnosticCode::TypeMismatch, &Diagnostic::code) == 0) return;
   document.setup.options.dimensions = 3;
   lang::Analysis inSpace = analyse(document, document.text, lang::Depth::Types);
   if (inSpace.errors.size() < document.analysis.errors.size()) {

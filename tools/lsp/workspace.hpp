@@ -65,7 +65,7 @@ class Workspace {
  private:
   /// Drops the guessed types of the sensors, if they are the cause of an error.
   void reconsiderSensors(Document& document) const;
-  /// Takes the program to be for three dimensions, if that mends errors in its vectors.
+  /// Takes the program to be for three dimensions, if that mends some of its type errors.
   void reconsiderDimensions(Document& document) const;
   lang::Importer importer(const Drafts& drafts, std::set<std::string>* asked) const;
   const Document* withPath(const std::string& path) const;
