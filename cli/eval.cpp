@@ -96,7 +96,7 @@ class Eval final : public Command {
     experiment_.checkOutputs({scores_, curves_});
     tools::ConsoleMonitor monitor;
     learn::EvaluationOptions options{
-        .threads = experiment_.threads(),
+        .threads = experiment_.threads,
         .monitor = monitor.hooks(),
         .keepCurves = !curves_.empty() || !experiment_.report.empty(),
         .tuning = tuning_,

@@ -131,8 +131,7 @@ class Run final : public Command {
              assignmentsInto(show_))
         .repeatable();
     options.flag("--stats", "Tell the speed, the size of messages and the peak memory", stats_);
-    options.add("--threads", "N", "Use up to N threads (default: one for each core); the results are the same",
-                wholeInto(threads_, 0, 1024));
+    declareThreads(options, threads_);
   }
 
   int run() override {
@@ -150,8 +149,8 @@ class Run final : public Command {
                           .location = {.file = program_},
                           .hint = "end it with an expression, such as the name of a val or a call of a def"});
     }
-    const std::vector<tools::Binding> bindings = tools::loadBindings(
-        *compiled.program(), learning_.takeStart(compiled, bindings_), compiled.scenario().rounds.period);
+    const std::vector<tools::Binding> bindings =
+        tools::loadBindings(*compiled.program(), bindings_, compiled.scenario().rounds.period);
     const std::vector<double> times = timesToStop(compiled.scenario());
     sim::Simulation simulation = started(compiled, bindings);
     const double setUpSeconds = secondsSince(start);
@@ -187,9 +186,8 @@ class Run final : public Command {
 
  private:
   sim::Simulation started(const sim::CompiledScenario& compiled, std::span<const tools::Binding> bindings) const {
-    sim::Simulation simulation(compiled, {.threads = static_cast<unsigned>(threads_.value_or(0))});
-    for (const tools::Binding& binding : bindings) simulation.bind(binding.hole, binding.decider);
-    learning_.start(simulation);
+    sim::Simulation simulation(compiled, {.threads = threads_});
+    learning_.start(simulation, *compiled.program(), bindings);
     return simulation;
   }
 
@@ -257,7 +255,7 @@ class Run final : public Command {
   std::string report_;
   std::vector<std::string> show_;
   bool stats_ = false;
-  std::optional<std::uint64_t> threads_;
+  unsigned threads_ = 0;
   bool nothingPrinted_ = true;
 };
 

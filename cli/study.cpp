@@ -88,8 +88,7 @@ class StudyCommand final : public Command {
                 reportInto(report_, {".html"}));
     options.add("--format", "FORMAT", "What to print: table (a summary, the default), csv, json or none",
                 choiceInto(format_, {"table", "csv", "json", "none"}));
-    options.add("--threads", "N", "Use up to N threads (default: one for each core); the results are the same",
-                wholeInto(threads_, 0, 1024));
+    declareThreads(options, threads_);
   }
 
   int run() override {
@@ -102,13 +101,12 @@ class StudyCommand final : public Command {
     };
     tools::ConsoleMonitor monitor;
     io::catchInterrupts();
-    const std::optional<learn::Study> study =
-        learn::study(plan_, {.folder = folder_,
-                             .threads = static_cast<unsigned>(threads_.value_or(0)),
-                             .monitor = monitor.hooks(),
-                             .stop = io::interrupted,
-                             .joinCluster = true,
-                             .beforeRuns = checkOutputs});
+    const std::optional<learn::Study> study = learn::study(plan_, {.folder = folder_,
+                                                                   .threads = threads_,
+                                                                   .monitor = monitor.hooks(),
+                                                                   .stop = io::interrupted,
+                                                                   .joinCluster = true,
+                                                                   .beforeRuns = checkOutputs});
     monitor.clear();
     if (!study && !io::interrupted()) return 0;
     if (!study) {
@@ -146,7 +144,7 @@ class StudyCommand final : public Command {
   std::string folder_;
   std::string report_;
   std::string format_ = "table";
-  std::optional<std::uint64_t> threads_;
+  unsigned threads_ = 0;
 };
 
 }  // namespace

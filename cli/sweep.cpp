@@ -55,7 +55,7 @@ class Sweep final : public Command {
     tools::ConsoleMonitor monitor;
     const std::optional<learn::Sweep> sweep = learn::sweep(
         experiment_.file, experiment_.overrides,
-        {.folder = folder_, .threads = experiment_.threads(), .monitor = monitor.hooks(), .joinCluster = true});
+        {.folder = folder_, .threads = experiment_.threads, .monitor = monitor.hooks(), .joinCluster = true});
     monitor.clear();
     if (!sweep) return 0;
 

@@ -112,7 +112,7 @@ class Train final : public Command {
   std::string checkpoint() const { return io::isStream(output_) ? "" : output_ + ".checkpoint"; }
 
   learn::TrainingOptions trainingOptions(learn::Monitor monitor) const {
-    learn::TrainingOptions options{.threads = experiment_.threads(),
+    learn::TrainingOptions options{.threads = experiment_.threads,
                                    .monitor = std::move(monitor),
                                    .keepTables = !tables_.empty(),
                                    .resume = resume_,

@@ -29,7 +29,7 @@ class Tune final : public Command {
   int run() override {
     const learn::Experiment experiment = learn::loadExperiment(experiment_.file, experiment_.overrides);
     tools::ConsoleMonitor monitor;
-    const auto tuning = learn::tune(experiment, {.threads = experiment_.threads(), .monitor = monitor.hooks()});
+    const auto tuning = learn::tune(experiment, {.threads = experiment_.threads, .monitor = monitor.hooks()});
     monitor.clear();
     if (!tuning) return exitInterrupted;
     if (experiment_.format == "table") io::print(tuningSummary(*tuning));

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "cli/frame/inputs.hpp"
 #include "cli/frame/outputs.hpp"
 #include "io/columns.hpp"
 #include "io/files.hpp"
@@ -25,8 +26,7 @@ void ExperimentOptions::declareInputs(Options& options) {
              boundHoles.push_back(text.substr(0, text.find_first_of("= ")));
            })
       .repeatable();
-  options.add("--threads", "N", "Use up to N threads (default: all cores); the results are the same",
-              wholeInto(threadLimit, 0, 1024));
+  declareThreads(options, threads);
 }
 
 void ExperimentOptions::declare(Options& options) {

@@ -21,14 +21,13 @@ struct ExperimentOptions {
   std::vector<std::string> boundHoles;  ///< By `--bind`.
   std::string format = "table";
   std::string report;
-  std::optional<std::uint64_t> threadLimit;
+  unsigned threads = 0;
 
   /// All but `--format` and `--report`.
   void declareInputs(Options& options);
   void declare(Options& options);
   /// `--seed`, as an override of this key.
   void declareSeed(Options& options, const std::string& key, std::string help);
-  unsigned threads() const { return static_cast<unsigned>(threadLimit.value_or(0)); }
   /// `io::checkWritable` for the report and for each of the others that is named.
   void checkOutputs(std::initializer_list<std::string> others) const;
 };

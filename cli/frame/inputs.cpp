@@ -76,4 +76,9 @@ void declareBindings(Options& options, std::vector<std::string>& assignments) {
       .repeatable();
 }
 
+void declareThreads(Options& options, unsigned& threads) {
+  options.add("--threads", "N", "Use up to N threads (default: one for each core); the results are the same",
+              [&threads](const std::string& text) { threads = static_cast<unsigned>(io::parseWhole(text, 0, 1024)); });
+}
+
 }  // namespace shoal::cli

@@ -36,4 +36,7 @@ void tellDraws(const sim::Scenario& scenario);
 
 /// `--bind`.
 void declareBindings(Options& options, std::vector<std::string>& assignments);
+/// `--threads`. It stays 0 for one on each core.
+void declareThreads(Options& options, unsigned& threads);
+
 }  // namespace shoal::cli

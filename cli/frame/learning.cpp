@@ -4,8 +4,6 @@
 #include <utility>
 
 #include "api/lookup.hpp"
-#include "api/parts.hpp"
-#include "io/console.hpp"
 #include "io/files.hpp"
 #include "io/usage.hpp"
 #include "policy/binding.hpp"
@@ -63,31 +61,19 @@ void SimulatedLearning::prepare(std::vector<std::string>& learnedHoles) const {
   if (!policyFile.empty()) io::checkWritable(policyFile);
 }
 
-std::vector<std::string> SimulatedLearning::takeStart(const sim::CompiledScenario& compiled,
-                                                      const std::vector<std::string>& bindings) {
-  if (hole.empty()) return bindings;
-  const vm::Program& program = *compiled.program();
-  const vm::Hole& learned = program.holes[api::holeIndex(program, hole)];
-  std::vector<std::string> others;
-  for (const std::string& binding : bindings) {
-    if (!binding.starts_with(hole + '=')) {
-      others.push_back(binding);
-      continue;
-    }
-    if (start_) throw io::UsageError("--bind: the hole `" + hole + "` is bound twice");
-    const std::string choice = binding.substr(hole.size() + 1);
-    if (!policy::namesPolicyFile(choice, learned.actions)) policy::refuseToLearnFrom(choice, hole);
-    start_ = Policy::load(choice);
-    for (const Diagnostic& warning : policy::changesSinceTraining(*api::policyFor(*start_, learned), learned, program,
-                                                                  compiled.scenario().rounds.period, choice)) {
-      io::tell(warning);
+void SimulatedLearning::start(sim::Simulation& simulation, const vm::Program& program,
+                              std::span<const tools::Binding> bindings) const {
+  const Policy* first = nullptr;
+  for (const tools::Binding& binding : bindings) {
+    if (hole.empty() || binding.hole != api::holeIndex(program, hole)) {
+      simulation.bind(binding.hole, binding.decider);
+    } else if (binding.policy) {
+      first = &*binding.policy;
+    } else {
+      policy::refuseToLearnFrom(binding.choice, hole);
     }
   }
-  return others;
-}
-
-void SimulatedLearning::start(sim::Simulation& simulation) const {
-  if (!hole.empty()) simulation.learn(hole, online, start_ ? &*start_ : nullptr);
+  if (!hole.empty()) simulation.learn(hole, online, first);
 }
 
 void SimulatedLearning::savePolicy(const sim::Simulation& simulation) const {

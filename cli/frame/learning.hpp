@@ -1,12 +1,13 @@
 #pragma once
 
-#include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include <shoal/simulation.hpp>
 
 #include "cli/frame/command.hpp"
+#include "tools/shared/inputs.hpp"
 
 namespace shoal::cli {
 
@@ -30,14 +31,10 @@ class SimulatedLearning : public LearningFlags {
  public:
   /// Checks the flags, and names the hole for the compiler.
   void prepare(std::vector<std::string>& learnedHoles) const;
-  /// Reads the policy that `--bind` gives the learned hole, and returns the other bindings.
-  std::vector<std::string> takeStart(const sim::CompiledScenario& compiled, const std::vector<std::string>& bindings);
-  void start(sim::Simulation& simulation) const;
+  /// Binds the holes. The one that is learned starts from the policy that it is bound to.
+  void start(sim::Simulation& simulation, const vm::Program& program, std::span<const tools::Binding> bindings) const;
   /// That of the first device that is alive, if it was asked for.
   void savePolicy(const sim::Simulation& simulation) const;
-
- private:
-  std::optional<Policy> start_;
 };
 
 }  // namespace shoal::cli

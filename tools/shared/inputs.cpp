@@ -6,6 +6,7 @@
 
 #include <shoal/diagnostic_code.hpp>
 
+#include "api/parts.hpp"
 #include "io/console.hpp"
 #include "io/files.hpp"
 #include "io/usage.hpp"
@@ -14,24 +15,26 @@
 namespace shoal::tools {
 namespace {
 
-std::shared_ptr<vm::Decider> loadDecider(const vm::Program& program, const vm::Hole& hole, const std::string& choice,
-                                         double period, PolicyFiles files) {
-  if (!policy::namesPolicyFile(choice, hole.actions)) {
-    if (const auto action = policy::fixedAction(choice, hole)) return std::make_shared<vm::FixedAction>(*action);
-    if (hole.continuous) {
-      throw io::UsageError(fmt::format(
-          "--bind: the hole `{}` has no actions, and there is no file `{}`; give `default`, or a policy file",
-          hole.name, choice));
-    }
-    throw io::UsageError(fmt::format("--bind: the hole `{}` has no action `{}`; give one of `{}`, or a policy file",
-                                     hole.name, choice, fmt::join(hole.actions, "`, `")));
+std::shared_ptr<vm::Decider> actionDecider(const vm::Hole& hole, const std::string& choice) {
+  if (const auto action = policy::fixedAction(choice, hole)) return std::make_shared<vm::FixedAction>(*action);
+  if (hole.continuous) {
+    throw io::UsageError(
+        fmt::format("--bind: the hole `{}` has no actions, and there is no file `{}`; give `default`, or a policy file",
+                    hole.name, choice));
   }
+  throw io::UsageError(fmt::format("--bind: the hole `{}` has no action `{}`; give one of `{}`, or a policy file",
+                                   hole.name, choice, fmt::join(hole.actions, "`, `")));
+}
+
+Binding loadBinding(const vm::Program& program, std::size_t index, const std::string& choice, double period,
+                    PolicyFiles files) {
+  const vm::Hole& hole = program.holes[index];
+  if (!policy::namesPolicyFile(choice, hole.actions)) return {index, choice, std::nullopt, actionDecider(hole, choice)};
   const auto read = files == PolicyFiles::Replaceable ? io::readToReplace : io::readFile;
-  const auto policies =
-      policy::parsePolicies(io::decodeText(read(choice, policy::maxPolicyBytes, "policy", {}), choice), choice);
-  const policy::Policy& found = policy::policyFor(hole, policies, choice);
-  for (const Diagnostic& warning : changesSinceTraining(found, hole, program, period, choice)) io::tell(warning);
-  return policy::makeDecider(found);
+  const Policy file = Policy::parse(io::decodeText(read(choice, policy::maxPolicyBytes, "policy", {}), choice), choice);
+  const std::shared_ptr<const policy::Policy> found = api::policyFor(file, hole);
+  for (const Diagnostic& warning : changesSinceTraining(*found, hole, program, period, choice)) io::tell(warning);
+  return {index, choice, file, file.deciderFor(hole)};
 }
 
 }  // namespace
@@ -63,8 +66,7 @@ std::vector<Binding> loadBindings(const vm::Program& program, std::span<const st
     if (std::ranges::find(bindings, *hole, &Binding::hole) != bindings.end()) {
       throw io::UsageError(fmt::format("--bind: the hole `{}` is bound twice", name));
     }
-    bindings.push_back(
-        {*hole, loadDecider(program, program.holes[*hole], assignment.substr(name.size() + 1), period, files)});
+    bindings.push_back(loadBinding(program, *hole, assignment.substr(name.size() + 1), period, files));
   }
   return bindings;
 }

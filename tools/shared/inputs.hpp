@@ -4,9 +4,12 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
+
+#include <shoal/policy.hpp>
 
 #include "vm/program.hpp"
 
@@ -19,6 +22,8 @@ void suggestSensor(Diagnostic& fault, const std::map<std::string, Type>& sensors
 
 struct Binding {
   std::size_t hole = 0;  ///< In `Program::holes`.
+  std::string choice;
+  std::optional<Policy> policy;  ///< If the choice names a file.
   std::shared_ptr<vm::Decider> decider;
 };
 
