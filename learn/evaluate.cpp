@@ -234,9 +234,9 @@ Evaluation evaluate(const Experiment& experiment, const EvaluationOptions& optio
                           .location = {.file = experiment.name},
                           .hint = "the scenarios share `evaluation.episodes`: make it a multiple of their number"});
   }
-  const Purpose purpose = options.tuning ? Purpose::Tuning : Purpose::Evaluation;
+  const SeedUse use = options.tuning ? SeedUse::Tuning : SeedUse::Evaluation;
   for (std::size_t episode = 0; episode < experiment.evaluationEpisodes; ++episode) {
-    evaluation.episodeSeeds.push_back(episodeSeed(purpose, experiment.evaluationSeed, episode));
+    evaluation.episodeSeeds.push_back(episodeSeed(use, experiment.evaluationSeed, episode));
   }
   const std::size_t scenes = evaluation.scenarios.size();
   for (const Entrant& entrant : entrants) {

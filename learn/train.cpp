@@ -26,7 +26,7 @@ class SimulatedEnvironment final : public policy::Environment {
 
   double play(std::size_t number, const policy::Deciders& deciders, const AfterPeriod& afterPeriod) const override {
     const double weight = weights_->of(number);
-    Episode episode{number % runner_->sceneCount(), episodeSeed(Purpose::Training, seed_, number), deciders};
+    Episode episode{number % runner_->sceneCount(), episodeSeed(SeedUse::Training, seed_, number), deciders};
     if (afterPeriod) episode.afterPeriod = [&](const Period& period) { afterPeriod(weight * period.score); };
     return weight * runner_->play(episode);
   }

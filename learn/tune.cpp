@@ -137,7 +137,7 @@ std::optional<Tuning> tuneSetup(const Experiment& experiment, const Setup& setup
     const auto scorePoint = [&](std::size_t i) {
       runWithParams(experiment, setup, space.at(points[i]), options.monitor, [&](const EpisodeRunner& runner) {
         for (std::size_t n = generation * settings.trials; n < (generation + 1) * settings.trials; ++n) {
-          scores[i] += weights.of(n) * runner.play({n % scenes, episodeSeed(Purpose::Tuning, experiment.seed, n)});
+          scores[i] += weights.of(n) * runner.play({n % scenes, episodeSeed(SeedUse::Tuning, experiment.seed, n)});
         }
       });
     };

@@ -12,7 +12,7 @@ std::vector<double> validationScores(const EpisodeRunner& runner, const policy::
                                      std::size_t episodes, unsigned threads) {
   std::vector<double> scores(episodes);
   const auto play = [&](std::size_t i) {
-    scores[i] = runner.play({i % runner.sceneCount(), episodeSeed(Purpose::Validation, 1, i), deciders});
+    scores[i] = runner.play({i % runner.sceneCount(), episodeSeed(SeedUse::Validation, 1, i), deciders});
   };
   sim::forEach(episodes, threads, play, runner.poll());
   return scores;

@@ -15,7 +15,7 @@
 namespace shoal::learn {
 namespace {
 
-/// With the purpose above them, a seed still fits in a num.
+/// With their use above them, a seed still fits in a num.
 constexpr unsigned seedBits = 48;
 
 bool contains(const std::vector<std::string>& names, const std::string& name) {
@@ -93,8 +93,8 @@ const policy::Policy& checkedPolicy(std::span<const policy::Policy> policies, co
 
 }  // namespace
 
-std::uint64_t episodeSeed(Purpose purpose, std::uint64_t seed, std::size_t episode) {
-  const auto tag = static_cast<std::uint64_t>(purpose);
+std::uint64_t episodeSeed(SeedUse use, std::uint64_t seed, std::size_t episode) {
+  const auto tag = static_cast<std::uint64_t>(use);
   return tag << seedBits | mix(mix(seed, tag), episode) >> (64 - seedBits);
 }
 

@@ -16,10 +16,10 @@
 namespace shoal::learn {
 
 /// What an episode is for. Tuning is the choice among settings or params, and validation that among policies.
-enum class Purpose : std::uint8_t { Training = 1, Tuning, Evaluation, Validation };
+enum class SeedUse : std::uint8_t { Training = 1, Tuning, Evaluation, Validation };
 
-/// The purpose stands in the top bits, so whatever the seeds, episodes of two purposes never share one.
-std::uint64_t episodeSeed(Purpose purpose, std::uint64_t seed, std::size_t episode);
+/// The use stands in the top bits, so whatever the seeds, episodes of two uses never share one.
+std::uint64_t episodeSeed(SeedUse use, std::uint64_t seed, std::size_t episode);
 
 /// For a learner that reads the score, and finds it to be NaN.
 Error nanScoreError(const Score& score);

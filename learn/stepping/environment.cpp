@@ -111,7 +111,7 @@ struct SteppedEnvironment::Parts {
       copy.started = 0;
     }
     copy.episode = {.scenario = fixedScene.value_or((number + copy.started) % runner.sceneCount()),
-                    .seed = seed.value_or(episodeSeed(Purpose::Training, copy.seed, copy.started))};
+                    .seed = seed.value_or(episodeSeed(SeedUse::Training, copy.seed, copy.started))};
     ++copy.started;
     copy.periods = 0;
     copy.roster->clear();

@@ -79,13 +79,15 @@ void Roster::beginRehearsal(std::size_t devices) {
   heard_.clear();
   sleeping_.clear();
   roundStart_ = 0;
-  turns_.assign(devices, Turn::NoRound);
+  attendances_.assign(devices, Attendance::NoRound);
   if (!hole_.perNeighbour) growTo(devices);
 }
 
 void Roster::endRound(std::size_t index, bool isFirst, bool reachedHole) {
   for (; roundStart_ < heard_.size(); ++roundStart_) heard_[roundStart_].index = static_cast<std::uint32_t>(index);
-  turns_[index] = isFirst ? Turn::Restarted : reachedHole ? Turn::ReachedHole : Turn::MissedHole;
+  attendances_[index] = isFirst       ? Attendance::Restarted
+                        : reachedHole ? Attendance::ReachedHole
+                                      : Attendance::MissedHole;
 }
 
 vm::Choice Roster::choose(const vm::Question& question) {
@@ -152,14 +154,14 @@ void Roster::endRehearsal(const sim::Simulation& simulation) {
   auto next = heard_.begin();
   for (const Agent& agent : before_) {
     while (next != heard_.end() && next->key() < agent.key()) ++next;
-    const Turn turn = turns_[agent.index];
-    if (turn != Turn::Restarted && next != heard_.end() && next->key() == agent.key()) [[likely]] {
+    const Attendance attendance = attendances_[agent.index];
+    if (attendance != Attendance::Restarted && next != heard_.end() && next->key() == agent.key()) [[likely]] {
       next->slot = agent.slot;
-    } else if (turn == Turn::NoRound && simulation.device(agent.index).record != nullptr) {
+    } else if (attendance == Attendance::NoRound && simulation.device(agent.index).record != nullptr) {
       sleeping_.push_back(agent);
       agents_.decides[agent.slot] = 0;
     } else {
-      end(agent, turn == Turn::MissedHole);
+      end(agent, attendance == Attendance::MissedHole);
     }
   }
   const double* row = rows_.data();

@@ -53,7 +53,7 @@ class Roster final : public sim::Audience {
   static constexpr std::uint32_t noSlot = ~std::uint32_t{0};
 
   /// What a device did in the rehearsal.
-  enum class Turn : std::uint8_t { NoRound, MissedHole, ReachedHole, Restarted };
+  enum class Attendance : std::uint8_t { NoRound, MissedHole, ReachedHole, Restarted };
 
   struct Agent {
     DeviceId device = 0;
@@ -82,12 +82,12 @@ class Roster final : public sim::Audience {
   std::size_t firstFree_ = 0;  ///< No slot below it is empty.
 
   // Each list is by rising device and neighbour, which is the order in which the rounds of `sync` ask.
-  std::vector<Agent> heard_;     ///< In the last rehearsal.
-  std::vector<Agent> before_;    ///< Those of the step before, whether heard or sleeping.
-  std::vector<Agent> sleeping_;  ///< They stay, but have no round in this period.
-  std::vector<double> rows_;     ///< For each of `heard_`: its observations, then its defaults.
-  std::vector<Turn> turns_;      ///< By index.
-  std::size_t roundStart_ = 0;   ///< In `heard_`, of the round that is being rehearsed.
+  std::vector<Agent> heard_;             ///< In the last rehearsal.
+  std::vector<Agent> before_;            ///< Those of the step before, whether heard or sleeping.
+  std::vector<Agent> sleeping_;          ///< They stay, but have no round in this period.
+  std::vector<double> rows_;             ///< For each of `heard_`: its observations, then its defaults.
+  std::vector<Attendance> attendances_;  ///< By index.
+  std::size_t roundStart_ = 0;           ///< In `heard_`, of the round that is being rehearsed.
 
   const double* actions_ = nullptr;  ///< Null in a rehearsal.
   std::size_t asked_ = 0;            ///< How far the real rounds have come in `heard_`.

@@ -107,7 +107,7 @@ std::size_t roomForLinks(const EpisodeRunner& runner, std::size_t scene, const v
       peaks[trial] = std::max(peaks[trial], std::exchange(decider->agents, 0));
     };
     decider->agents = 0;
-    runner.play({scene, episodeSeed(Purpose::Training, 0, trial), {decider}, afterPeriod});
+    runner.play({scene, episodeSeed(SeedUse::Training, 0, trial), {decider}, afterPeriod});
   }
   const auto [least, most] = std::ranges::minmax(peaks);
   return most + std::max(most / 2, 2 * (most - least)) + 8;
@@ -147,7 +147,7 @@ ObservedStrings tryStepping(const Experiment& experiment, const EpisodeRunner& r
   for (std::size_t episode = 0; episode < turns * runner.sceneCount(); ++episode) {
     decider->explores = episode / runner.sceneCount() % 2 == 1;
     // The same seeds for every experiment, so that the columns do not change with its `seed`.
-    runner.play({episode % runner.sceneCount(), episodeSeed(Purpose::Training, 0, episode), {decider}, afterPeriod});
+    runner.play({episode % runner.sceneCount(), episodeSeed(SeedUse::Training, 0, episode), {decider}, afterPeriod});
   }
 
   for (std::size_t i = 0; i < hole.observations.size(); ++i) {

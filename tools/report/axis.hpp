@@ -28,11 +28,11 @@ class Axis {
   double pixel(double value) const;
   const std::vector<Tick>& ticks() const { return ticks_; }
   /// The least and greatest value on an axis that is not logarithmic.
-  const Spread& range() const { return range_; }
+  const NumRange& range() const { return range_; }
 
  private:
   bool logarithmic_;
-  Spread range_;  ///< Of the logarithms, if the axis is logarithmic.
+  NumRange range_;  ///< Of the logarithms, if the axis is logarithmic.
   std::vector<Tick> ticks_;
   double from_ = 0;
   double to_ = 1;

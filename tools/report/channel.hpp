@@ -25,7 +25,7 @@ struct Channel {
   std::string componentName;
 
   // Over the whole run.
-  Spread spread;
+  NumRange spread;
   std::set<Value> values;  ///< The first that were met, up to one more than the palette has colours.
   double longest = 0;      ///< Of a vector's finite values.
 

@@ -45,7 +45,7 @@ inline constexpr std::array outlinePaths{"M-.85 -.85H.85V.85H-.85Z", "M0 -1.15L1
 inline constexpr std::array<Colour, 4> outlineColours{0xCC79A7, 0xD55E00, 0x000000, 0x56B4E9};
 
 /// The range and the mean of the finite nums among those added.
-struct Spread {
+struct NumRange {
   std::size_t count = 0;
   double low = 0;
   double high = 0;
@@ -80,11 +80,11 @@ struct Colouring {
   explicit Colouring(std::span<const Reading> readings);
 
   /// Takes the scale of a whole run, and its categories if each can have a colour of its own.
-  void widen(const Spread& allNums, const std::set<Value>& allValues);
+  void widen(const NumRange& allNums, const std::set<Value>& allValues);
   /// For one of the values whose look is `Coloured`.
   Colour colourOf(const Value& value) const;
 
-  Spread nums;
+  NumRange nums;
   std::map<Value, Category> categories;
   std::map<Look, std::size_t> shapes;  ///< How many readings have each look that is not `Coloured`.
 };

@@ -36,7 +36,7 @@ std::string floorMarkup(const Watcher& watcher, const Camera& camera) {
 }
 
 /// Cells of one shade that follow each other in a row are one rectangle.
-std::string backdropMarkup(const Backdrop& backdrop, const Spread& spread, const Camera& camera) {
+std::string backdropMarkup(const Backdrop& backdrop, const NumRange& spread, const Camera& camera) {
   constexpr double shades = 32;
   if (backdrop.values.empty()) return {};
   const std::size_t rows = backdrop.values.size() / backdrop.columns;
@@ -65,7 +65,7 @@ std::string backdropMarkup(const Backdrop& backdrop, const Spread& spread, const
 
 /// In three dimensions an obstacle is its foot, its top and its walls, through which the devices can be seen.
 std::string obstacleMarkup(const Scenery::Obstacle& obstacle, bool isUpright, const Camera& camera) {
-  const Spread& heights = camera.extent().z;
+  const NumRange& heights = camera.extent().z;
   const double top = std::clamp(obstacle.height.value_or(heights.high), heights.low, heights.high);
   std::string foot;
   std::string roof;

@@ -45,8 +45,8 @@ Points averaged(const Points& points, std::size_t window) {
   if (window == 1) return points;
   Points means;
   for (std::size_t start = 0; start < points.size(); start += window) {
-    Spread xs;
-    Spread ys;
+    NumRange xs;
+    NumRange ys;
     for (const auto& point : std::span(points).subspan(start, std::min(window, points.size() - start))) {
       xs.add(point.x);
       ys.add(point.y);

@@ -78,7 +78,7 @@ class Legend {
     x_ += textWidth(text) + 30;
   }
 
-  void scale(const Spread& nums, Colour (*colourAt)(double)) {
+  void scale(const NumRange& nums, Colour (*colourAt)(double)) {
     const int digits = std::max(nums.digitsFor((nums.high - nums.low) / 10), 4);
     const std::string low = io::shortNum(nums.low, digits);
     const std::string high = io::shortNum(nums.high, digits);

@@ -22,7 +22,7 @@ io::Json jsonReading(const std::optional<Value>& value) {
   return shortened(printable(value->toString()), longestValue);
 }
 
-io::Json jsonBounds(const Spread& spread) {
+io::Json jsonBounds(const NumRange& spread) {
   return spread.count > 0 ? io::Json::array({spread.low, spread.high}) : io::Json();
 }
 
@@ -61,7 +61,7 @@ io::Json jsonChannel(const Channel& channel) {
 
 /// Each cell is a whole percentage of the way between this frame's bounds, which keeps the page small.
 io::Json jsonBackdrop(const Backdrop& backdrop) {
-  Spread spread;
+  NumRange spread;
   for (const double value : backdrop.values) spread.add(value);
   const auto percentage = [&](double value) {
     return std::isfinite(value) ? std::lround(100 * spread.share(value)) : -1;

@@ -114,7 +114,7 @@ struct RunReport::Recording {
                                        : std::make_shared<const std::string>(std::move(text)));
     }
     frames.push_back(std::move(frame));
-    if (const Spread nums = Colouring(watcher.latest.readings.front()).nums; nums.count > 0) {
+    if (const NumRange nums = Colouring(watcher.latest.readings.front()).nums; nums.count > 0) {
       summary.points.push_back({simulation.time(), nums.mean, Interval{nums.low, nums.high}});
     }
   }

@@ -18,9 +18,9 @@ inline sim::Point drawnPoint(sim::Point point, const sim::Space& space) {
 
 /// The least box around some points.
 struct Extent {
-  Spread x;
-  Spread y;
-  Spread z;
+  NumRange x;
+  NumRange y;
+  NumRange z;
 
   void add(sim::Point point);
   sim::Point low() const { return {x.low, y.low, z.low}; }

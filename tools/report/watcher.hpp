@@ -32,7 +32,7 @@ class Watcher {
     std::size_t number = 0;  ///< In the scenario.
     std::string name;
     bool isBool = false;
-    Spread spread;
+    NumRange spread;
   };
   /// Nothing for a device that was dead.
   using Footprints = std::vector<std::optional<sim::Point>>;
@@ -61,7 +61,7 @@ class Watcher {
   Scenery scenery;
   std::vector<Channel> channels;
   std::vector<Signal> signals;
-  Spread linkLengths;
+  NumRange linkLengths;
   bool hasMoved = false;
   NetworkView latest;
   std::deque<Footprints> trail;  ///< Up to the latest view, and with it.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -11,6 +12,9 @@
 namespace shoal::policy {
 
 using Nums = std::vector<double>;
+
+/// Whether a num that came from another device can be an index below this limit.
+inline bool isWholeBelow(double num, double limit) { return num >= 0 && num < limit && num == std::floor(num); }
 
 /// A piece of a model that devices can average: one state of a table, or a whole network, whose key is empty.
 struct ModelPart {

@@ -184,8 +184,7 @@ class OnlineNetwork final : public OnlineModel {
     if (row.front() == 1) return row.size() == 1 + waiting_.returns.width();
     if (row.front() != 0 || row.size() != 1 + waiting_.decisions.width()) return false;
     const double action = row[row.size() - 3];
-    return policy_.continuous ||
-           (action >= 0 && action < static_cast<double>(policy_.outputCount()) && action == std::floor(action));
+    return policy_.continuous || isWholeBelow(action, static_cast<double>(policy_.outputCount()));
   }
 
   bool isSound(const ModelPart& part) const override { return fits(part); }

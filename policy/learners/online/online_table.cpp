@@ -13,8 +13,6 @@
 namespace shoal::policy {
 namespace {
 
-bool isWholeBelow(double num, double limit) { return num >= 0 && num < limit && num == std::floor(num); }
-
 /// Whether a policy file could hold the text as it is.
 bool isStorableText(const std::string& text) try { return io::decodeText(text, {}) == text; } catch (const Error&) {
   return false;
