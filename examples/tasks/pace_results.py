@@ -3,15 +3,13 @@
 
 Each finished step stays in the folder, so a second run does only what is missing. SHOAL names the program.
 """
-import argparse
 import csv
 import itertools
 import math
 import subprocess
-from pathlib import Path
 from typing import Any, NamedTuple
 
-from results import SHOAL, Keys, Steps, program, replace_section
+from results import SHOAL, Keys, Steps, parser_for, program, publish, read_command_line, with_interval
 
 TASK = "tasks/pace/task.toml"
 FIXED, RULE, LEARNED = (program(f"tasks/pace/{name}.agg") for name in ("fixed", "rule", "learned"))
@@ -41,17 +39,18 @@ def cost_table(steps: Steps, fixed: Keys, rule: Keys) -> str:
     scored = steps.run("pace-eval", "eval", TASK, {"evaluation.baselines": baselines}, "--against", "fixed")
     scores: dict[str, Any] = {contender["name"]: contender["scenarios"] for contender in scored["contenders"]}
     labels = {"fixed": "the tuned fixed wait", "rule": "the tuned `backOff`", "seed 1": "`learnedPace`"}
-    lines = ["| jumps | contender | cost | over the fixed wait | 95% interval | over `backOff` | trainings |",
-             "|---|---|--:|--:|--:|--:|--:|"]
+    lines = ["| jumps | contender | cost | over the fixed wait | over `backOff` |", "|---|---|--:|---|--:|"]
     for scenario, (name, label) in itertools.product(scores["fixed"], labels.items()):
         cost, ratio = scores[name][scenario]["mean"]["value"], scores[name][scenario]["against"]["ratio"]
+        lines.append(f"| {scenario} | {label} | {cost:.1f} | {with_interval(ratio)} | "
+                     f"{cost / scores['rule'][scenario]['mean']['value']:.3f} |")
+    spreads = []
+    for scenario in scores["fixed"]:
         seeds = [each[scenario]["against"]["ratio"]["value"] for key, each in scores.items() if key.startswith("seed")]
-        interval = f"{ratio['low']:.3f} to {ratio['high']:.3f}" if name != "fixed" else ""
-        spread = f"{len(seeds)}: {min(seeds):.3f} to {max(seeds):.3f}" if name == "seed 1" else ""
-        lines.append(f"| {scenario} | {label} | {cost:.1f} | {ratio['value']:.3f} | {interval} | "
-                     f"{cost / scores['rule'][scenario]['mean']['value']:.3f} | {spread} |")
+        spreads.append(f"{min(seeds):.3f} to {max(seeds):.3f} ({scenario})")
     params = ", ".join(f"`{name}` = {value:.3g}" for name, value in rule.items())
-    return "\n".join(lines) + f"\n\nThe fixed wait is {fixed['wait']:.3g} s, and `backOff` has {params}.\n"
+    return ("\n".join(lines) + f"\n\nThe fixed wait is {fixed['wait']:.3g} s, and `backOff` has {params}.\n"
+            f"Trainings with the seeds 1 to {TRAININGS} had {' and '.join(spreads)} of the fixed wait's cost.\n")
 
 
 def curves(steps: Steps, fixed: Keys, rule: Keys) -> list[Point]:
@@ -84,23 +83,17 @@ def trade_table(points: list[Point]) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, epilog="Other options go to every shoal command.",
-                                     allow_abbrev=False)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--page", type=Path, required=True, help="the page whose tables and figure are replaced")
-    arguments, flags = parser.parse_known_args()
-    arguments.folder.mkdir(parents=True, exist_ok=True)
-    steps = Steps(arguments.folder.resolve(), flags)
+    arguments, steps = read_command_line(parser_for(__doc__))
     fixed, rule = (steps.run(f"pace-{name}", "tune", TASK, keys)["params"]
                    for name, keys in (("fixed", FIXED), ("rule", RULE)))
-    replace_section(arguments.page, "cost", cost_table(steps, fixed, rule))
+    publish(arguments.page, "cost", cost_table(steps, fixed, rule))
     points = curves(steps, fixed, rule)
-    replace_section(arguments.page, "trade", trade_table(points))
+    publish(arguments.page, "trade", trade_table(points))
     table = steps.folder / "pace-curves.csv"
     with table.open("w", newline="", encoding="utf-8") as file:
         csv.writer(file).writerows([Point._fields, *points])
     subprocess.run([SHOAL, "plot", table, "--x=energy", "--y=error", "--by=pace", "--panels=scenario", "--log",
-                    "-o", arguments.page.with_suffix(".svg")], check=True)
+                    "-o", (arguments.page or table).with_suffix(".svg")], check=True)
 
 
 if __name__ == "__main__":

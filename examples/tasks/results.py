@@ -117,15 +117,19 @@ class Steps:
         return baseline, training["seconds"]
 
 
-def row(name: str, totals: list[Any], seconds: list[float]) -> str:
+def with_interval(ratio: Any) -> str:
+    interval = f" ({ratio['low']:.3f} to {ratio['high']:.3f})" if ratio["low"] != ratio["high"] else ""
+    return f"{ratio['value']:.3f}{interval}"
+
+
+def row(name: str, totals: list[Any], seconds: list[float]) -> list[str]:
     """Of several trainings it shows the one with the median score."""
     totals = sorted(totals, key=lambda total: float(total["mean"]["value"]))
     median = totals[len(totals) // 2]
     best, ratio, worst = (total["against"]["ratio"] for total in (totals[0], median, totals[-1]))
-    interval = f"{ratio['low']:.3f} to {ratio['high']:.3f}" if ratio["low"] != ratio["high"] else ""
-    spread = f"{len(totals)}: {best['value']:.3f} to {worst['value']:.3f}" if totals[1:] else ""
     time = f"{statistics.median(seconds):.0f} s" if seconds else ""
-    return f"| {name} | {median['mean']['value']:.4g} | {ratio['value']:.3f} | {interval} | {spread} | {time} |"
+    spread = f"; {len(totals)} seeds gave {best['value']:.3f} to {worst['value']:.3f}" if totals[1:] else ""
+    return [name, f"{median['mean']['value']:.4g}", with_interval(ratio), time + spread]
 
 
 def measure(steps: Steps, name: str, task: Task) -> str:
@@ -133,7 +137,7 @@ def measure(steps: Steps, name: str, task: Task) -> str:
     tuning = steps.run(f"{name}-tuning", "tune", task.experiment, rule)
     rows: dict[str, list[tuple[Keys, float | None]]] = {label: [(keys, None)] for label, keys in task.others.items()}
     rows["the hole's default"] = [({"bind": "default"}, None)]
-    rows["the tuned rule"] = [(rule | {"params": tuning["params"]}, tuning["seconds"])]
+    rows["the tuned rule"] = [(rule | {"params": tuning["params"]}, None)]
     for learner in task.learners:
         rows[learner.name] = [steps.train(name, task, learner, seed) for seed in range(1, learner.seeds + 1)]
     if not task.learners:
@@ -142,12 +146,12 @@ def measure(steps: Steps, name: str, task: Task) -> str:
     scored = steps.run(f"{name}-eval", "eval", task.experiment, {"evaluation.baselines": baselines},
                        "--against", "the tuned rule 0")
     totals = {contender["name"]: contender["total"] for contender in scored["contenders"]}
-    lines = ["| contender | score | over the tuned rule | 95% interval | trainings | CPU time |",
-             "|---|--:|--:|--:|--:|--:|"]
-    lines += [row(label, [totals[f"{label} {n}"] for n in range(len(runs))],
+    table = [["contender", "score", "over the tuned rule", "training"], ["---", "--:", "---", "---"]]
+    table += [row(label, [totals[f"{label} {n}"] for n in range(len(runs))],
                   [seconds for _, seconds in runs if seconds is not None]) for label, runs in rows.items()]
+    lines = [f"| {' | '.join(cells if task.learners else cells[:-1])} |" for cells in table]
     params = ", ".join(f"`{param}` = {value:.3g}" for param, value in tuning["params"].items())
-    return "\n".join(lines) + f"\n\nThe tuned rule has {params}.\n"
+    return "\n".join(lines) + f"\n\nTuning took {tuning['seconds']:.0f} s, and gave the rule {params}.\n"
 
 
 def replace_section(page: Path, name: str, text: str) -> None:
