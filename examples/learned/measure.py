@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Prints the figures of docs/learned-gradient.md that are against tuned rivals, and against other policies."""
+"""Prints the figures of docs/gradient-results.md that are against tuned rivals, and against other policies."""
 import argparse
 import json
 import os

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Prints the table of docs/gradients.md: tunes each of the library's gradients, then scores it on unseen seeds."""
+"""Prints the first table of docs/gradient-results.md: tunes each gradient, then scores it on unseen seeds."""
 import argparse
 import json
 import os
