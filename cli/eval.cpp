@@ -47,6 +47,9 @@ std::string scoreTable(const Evaluation& evaluation, const report::Comparisons& 
   if (std::ranges::none_of(evaluation.contenders, [](const auto& each) { return each.total.decisions > 0; })) {
     for (Row& row : rows) row.pop_back();
   }
+  if (evaluation.contenders.size() == 1) {
+    for (Row& row : rows) row.erase(row.begin() + 4, row.begin() + 6);  // There is nothing to compare it with.
+  }
   return io::alignColumns(rows, "llr");
 }
 

@@ -124,6 +124,9 @@ class StudyCommand final : public Command {
 
  private:
   void completePlan() {
+    if (program_.ends_with(".toml") && scenario_.file.empty()) {
+      throw io::UsageError("a study takes a program and then its scenario, as in `PROGRAM.agg -s SCENARIO.toml`");
+    }
     plan_.program = program_;
     plan_.scenario = scenario_.file;
     plan_.overrides = scenario_.overrides;

@@ -49,6 +49,16 @@ void checkSensorNames(const Scenario& scenario, const vm::Program& program, Warn
   }
 }
 
+/// In TOML, a key that is added at the end of a file joins the last table, and `[sensors]` takes any name.
+void checkMisplacedKeys(const Scenario& scenario, const vm::Program& program, Warnings& warnings) {
+  for (const NamedValue& sensor : scenario.sensors) {
+    if (sensor.name != "duration" && sensor.name != "seed") continue;
+    if (findPort(program.sensors, sensor.name) != nullptr) continue;
+    warn(warnings, fmt::format("this `{}` is a sensor, which the program does not read", sensor.name), sensor.location,
+         "that of the run belongs at the top of the file, above the first [table]");
+  }
+}
+
 void checkRetention(const Plan& plan, Warnings& warnings) {
   const Scenario& scenario = plan.scenario;
   const Tick length = plan.clock.ticksPerPeriod();
@@ -126,6 +136,7 @@ std::vector<Diagnostic> CompiledScenario::warnings() const {
     });
   }
   checkSensorNames(scenario(), *program(), warnings);
+  checkMisplacedKeys(scenario(), *program(), warnings);
   checkRetention(*plan_, warnings);
   checkEventTimes(scenario(), warnings);
   checkPicks(scenario(), warnings);

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <CLI/CLI.hpp>
+#include <array>
 #include <csignal>
 #include <new>
 #include <span>
@@ -66,6 +67,36 @@ std::string fullName(const CLI::App& app) {
   return app.get_parent() == nullptr ? app.get_name() : fullName(*app.get_parent()) + ' ' + app.get_name();
 }
 
+/// An option that users expect of a command, and what does its job there.
+struct Substitute {
+  std::string_view typed;
+  std::string_view needs;  ///< An option that shows the command to be one where this serves.
+  std::string_view meant;
+};
+
+constexpr std::array<Substitute, 8> substitutes{{{"--duration", "--set", "--set duration=SECONDS"},
+                                                 {"--param", "--set", "--set params.NAME=VALUE"},
+                                                 {"--sensor", "--set", "--set sensors.NAME=VALUE"},
+                                                 {"--episodes", "--resume", "--set learner.episodes=N"},
+                                                 {"--episodes", "--policy", "--set evaluation.episodes=N"},
+                                                 {"--policy", "--resume", "--from POLICY"},
+                                                 {"--policy", "--bind", "--bind HOLE=FILE"},
+                                                 {"-o", "--report", "--format csv > FILE"}}};
+
+/// What was probably meant by a word that is none of the `known` commands and options.
+std::optional<std::string> meantBy(const std::string& word, const std::vector<std::string>& known) {
+  const auto has = [&](std::string_view name) { return std::ranges::find(known, name) != known.end(); };
+  for (const Substitute& substitute : substitutes) {
+    if (word == substitute.typed && has(substitute.needs)) return std::string(substitute.meant);
+  }
+  if (word == "help") return "--help";
+  if (word.ends_with(".agg") && has("run")) return "shoal run " + word;
+  if (word.ends_with(".toml") && has("--scenario")) return "-s " + word;
+  if (word.ends_with(".json") && has("--policy")) return "--policy " + word;
+  if (word.ends_with(".json") && has("show")) return "show " + word;
+  return nearestWord(word, known);
+}
+
 /// Refuses the first word that `app` did not understand. A misspelling also explains what else is missing.
 void refuseUnknownWords(const CLI::App& app) {
   std::vector<std::string> unknown = app.remaining();
@@ -83,14 +114,7 @@ void refuseUnknownWords(const CLI::App& app) {
   if (word.starts_with('-') || !commands.empty()) {
     message = fmt::format("unknown {} `{}`", word.starts_with('-') ? "option" : "command", word);
   }
-  std::optional<std::string> meant = nearestWord(word, known);
-  if (app.get_parent() == nullptr && word.ends_with(".agg")) meant = "shoal run " + word;
-  if (word == "help") meant = "--help";
-  if (std::ranges::count(known, "--scenario") > 0) {
-    if (word.ends_with(".toml")) meant = "-s " + word;
-    if (word == "--duration") meant = "--set duration=SECONDS";
-  }
-  if (meant) message += fmt::format("; did you mean `{}`?", *meant);
+  if (const auto meant = meantBy(word, known)) message += fmt::format("; did you mean `{}`?", *meant);
   throw io::UsageError(message);
 }
 

@@ -11,6 +11,18 @@
 #include "io/usage.hpp"
 
 namespace shoal::cli {
+namespace {
+
+/// How to give a program the sensors that the default scenario lacks.
+std::string scenarioAdvice(const std::filesystem::path& program) {
+  const std::filesystem::path beside = std::filesystem::path(program).replace_extension(".toml");
+  if (std::error_code ignored; std::filesystem::exists(beside, ignored)) {
+    return fmt::format("did you mean to add `-s {}`?", printable(beside.string()));
+  }
+  return "give your own with `-s FILE`, or add a sensor with `--set sensors.NAME=VALUE`";
+}
+
+}  // namespace
 
 void ScenarioOptions::declareWithoutSeed(Options& options) {
   options.add("-s,--scenario", "FILE", "The network and what happens to it (default: a 10 by 10 grid)", into(file));
@@ -30,11 +42,11 @@ sim::Scenario ScenarioOptions::load() const {
 
 sim::CompiledScenario ScenarioOptions::compile(lang::Source program, std::vector<Diagnostic>* found) const {
   sim::Scenario scenario = load();
+  const std::string advice = scenarioAdvice(program.name);
   const auto explain = [&](Diagnostic fault) {
     tools::suggestSensor(fault, scenario.sensorTypes);
     if (file.empty() && fault.code == DiagnosticCode::UnknownSensor) {
-      fault.notes.push_back({.message = "the default scenario has only `source` and `target`: give your own with "
-                                        "`-s FILE`, or add a sensor with `--set sensors.NAME=VALUE`"});
+      fault.notes.push_back({.message = "the default scenario has only `source` and `target`: " + advice});
     }
     return fault;
   };

@@ -72,7 +72,7 @@ Term Ports::sense(const std::string& name, const Argument* fallback, Span span) 
     b_.fail({Fault::UnknownSensor, name}, span, fmt::format("there is no sensor named \"{}\"", name), {},
             suggestPort(name, options_.sensors,
                         fmt::format("declare it (under [sensors] in a scenario, or with --sensor for `node` and "
-                                    "`compile`), or give a default: sense(\"{}\", 0)",
+                                    "`compile`), or give a default: sense(\"{}\", …)",
                                     name)));
   }
   if (fallback != nullptr) expectData(b_, *fallback, "be sensed");

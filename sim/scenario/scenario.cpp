@@ -24,6 +24,26 @@ void refuseMisplaced(const io::Setting& table, io::Setting::Words keys, std::str
   }
 }
 
+/// A plain value under an unknown key, as from `--set gain=2`, is often meant for the program.
+void refuseUnknownAtTop(const io::Setting& root) {
+  const io::Setting::Words keys{"seed",    "duration", "params",   "network",   "rounds",
+                                "sensors", "events",   "mobility", "obstacles", "oracles",
+                                "metrics", "energy",   "limits",   "signals",   "vary"};
+  const auto entries = root.entries();
+  const auto unknown = std::ranges::find_if(
+      entries, [&](const io::Setting& entry) { return std::ranges::find(keys, entry.key()) == keys.end(); });
+  try {
+    root.allow(keys);
+  } catch (const Error& error) {
+    if (unknown->kind() == io::Setting::Kind::Table) throw;
+    Diagnostic fault = error.diagnostic();
+    fault.notes.push_back({.message = fmt::format("a param of the program would be `params.{0}`, and a sensor "
+                                                  "`sensors.{0}`",
+                                                  printable(unknown->key()))});
+    throw Error(std::move(fault));
+  }
+}
+
 ScenarioLimits readLimits(const io::Setting& table) {
   table.allow({"devices", "links", "memory_gib"});
   ScenarioLimits limits;
@@ -72,8 +92,7 @@ Scenario readScenario(const io::Setting& root) {
   if (root.find("vary") != nullptr) return readVaried(root, readScenario);
   refuseMisplaced(root, networkKeys, "network");
   refuseMisplaced(root, roundsKeys, "rounds");
-  root.allow({"seed", "duration", "params", "network", "rounds", "sensors", "events", "mobility", "obstacles",
-              "oracles", "metrics", "energy", "limits", "signals", "vary"});
+  refuseUnknownAtTop(root);
   refuseMisplaced(root.table("network"), roundsKeys, "rounds");
   refuseMisplaced(root.table("rounds"), networkKeys, "network");
   for (const char* table : {"network", "rounds"}) refuseMisplaced(root.table(table), {"seed", "duration"}, "");

@@ -32,7 +32,10 @@ class CommandLine(ShoalTest):
                  "run p.agg --seed 1 --seed 2", "run p.agg --threads 1025", "run p.agg --format xml",
                  "run p.agg --set range", "run p.agg --bind pase=rise", "run p.agg --bind pace=fall",
                  "run p.agg --bind pace=rise --bind pace=stay", "p.agg", "help", "run p.agg s.toml",
-                 "run p.agg --duration 5", "run p.agg --report p.agg"]
+                 "run p.agg --duration 5", "run p.agg --report p.agg", "run p.agg --param step=1",
+                 "run p.agg --sensor level=1", "run p.agg --policy p.json", "run p.agg -o out.csv",
+                 "train e.toml -o p.json --episodes 5", "train e.toml -o q.json --policy p.json",
+                 "eval e.toml --episodes 5", "eval e.toml p.json", "policy p.json", "study e.toml"]
         text = ""
         for line in lines:
             done = self.shoal(*line.split(), status=2)
@@ -87,6 +90,8 @@ class CommandLine(ShoalTest):
         self.write("p.agg", 'sense("heat") + 1')
         self.assert_snapshot("undeclared", self.shoal("check", "p.agg", status=1).stderr)
         self.assertIn("heat: num", self.shoal("check", "p.agg", "--set", "sensors.heat=0").stdout)
+        self.write("p.toml", "sensors.heat = 0")
+        self.assertIn("did you mean to add `-s p.toml`?", self.shoal("run", "p.agg", status=1).stderr)
 
     def test_statistics_count_the_rounds_and_leave_the_results_alone(self) -> None:
         self.write("p.agg", GRADIENT)

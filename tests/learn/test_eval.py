@@ -72,6 +72,10 @@ class Eval(ExperimentTest):
         self.assertIn("cannot tell zero from one", text)
         self.assertNotIn("unseen states", text)
 
+    def test_a_lone_contender_has_no_columns_of_comparison(self) -> None:
+        text = self.shoal("eval", "guess.toml", *sets('evaluation.baselines={ zero = { bind = "zero" } }')).stdout
+        self.assertIn("scenario  contender  mean  95% interval", text.splitlines())
+
     def test_unseen_states_are_counted(self) -> None:
         self.train(*sets("params.heads=0"))
         done = self.shoal("eval", "guess.toml", *POLICY, "--format", "json")

@@ -67,6 +67,7 @@ class Reference(harness.ShoalTest):
 
     def test_unknown_names(self) -> None:
         self.assertIn("did you mean `gradient`?", self.shoal("doc", "gradeint", status=1).stderr)
+        self.assertRegex(self.shoal("doc", "sum", status=1).stderr, "contain it: `collectSum`.*`sumHood`")
         self.assertIn("no block or built-in is named `_relax`", self.shoal("doc", "_relax", status=1).stderr)
         self.assertNotIn("\x1b", self.shoal("doc", "\x1b[2J", status=1).stderr)
         self.shoal("doc", "gradient", "--markdown", status=2)

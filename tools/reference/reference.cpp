@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <iterator>
 #include <sstream>
 #include <utility>
 #include <vector>
@@ -168,7 +169,12 @@ std::string referenceEntry(std::string_view name) {
       names.push_back(entry.name);
     }
   }
-  const std::string hint = didYouMean(name, names);
+  std::vector<std::string> holding;
+  std::ranges::copy_if(names, std::back_inserter(holding), [&](const std::string& each) {
+    return name.size() > 2 && lowerCase(each).find(lowerCase(name)) != std::string::npos;
+  });
+  const std::string hint = holding.size() > 1 ? fmt::format("these names contain it: `{}`", fmt::join(holding, "`, `"))
+                                              : didYouMean(name, names);
   throw Error(fmt::format("no block or built-in is named `{}`", printable(name)), {},
               hint.empty() ? "`shoal doc` lists them all" : hint);
 }

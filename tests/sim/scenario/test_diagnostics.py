@@ -187,6 +187,7 @@ class Diagnostics(ShoalTest):
     def test_what_is_hardly_meant_is_a_warning(self) -> None:
         self.write("still.agg", "1")
         self.write("moving.agg", 'output("velocity", (1, 0)); 1')
+        self.write("timed.agg", 'sense("duration")')
         kill = "[[events]]\nat = {}\nalive = false\n{}\n".format
 
         def told(program: str, scenario: str) -> str:
@@ -201,10 +202,11 @@ class Diagnostics(ShoalTest):
             ("still.agg", kill(1, "pick = 95") + kill(2, "pick = 6")),
             ("still.agg", "[rounds]\nretain = 0"),
             ("still.agg", '[rounds]\nschedule = "sync"\nretain = 0.5'),
+            ("still.agg", "[sensors]\nheat = 1\nduration = 100"),
             ("moving.agg", ""),
             ("moving.agg", '[mobility]\nmodel = "waypoint"\nspeed = 1')]))
         for case in [("still.agg", kill(59.9, "pick = 100")), ("still.agg", "rounds.retain = 0.5"),
-                     ("still.agg", "rounds.period = 0.09\nnetwork.delay = 0.45"),
+                     ("still.agg", "rounds.period = 0.09\nnetwork.delay = 0.45"), ("timed.agg", "sensors.duration = 1"),
                      ("moving.agg", 'mobility.model = "program"'), ("moving.agg", 'mobility.model = "none"')]:
             self.assertEqual(told(*case), "", case)
 
