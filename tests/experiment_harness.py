@@ -70,9 +70,6 @@ class ExperimentTest(harness.ShoalTest):
         self.write("small.toml", SCENARIO)
         self.write("guess.toml", EXPERIMENT)
 
-    def read(self, name: str) -> str:
-        return (self.folder / name).read_text(encoding="utf-8")
-
     def train(self, *arguments: object, experiment: object = "guess.toml") -> Any:
         self.shoal("train", experiment, "-o", "policy.json", *arguments)
         return json.loads(self.read("policy.json"))
@@ -91,9 +88,8 @@ class ExperimentTest(harness.ShoalTest):
         # Shared memory only, so that the ranks open no connection to each other.
         local = {"OMPI_MCA_btl": "self,vader", "OMPI_MCA_pml": "ob1", "OMPI_MCA_oob_tcp_if_include": "lo"}
         local["LSAN_OPTIONS"] = "detect_leaks=0"  # Open MPI keeps memory until the end.
-        command = ["mpirun", "--allow-run-as-root", "--oversubscribe", "-n", "3", harness.SHOAL, *map(str, arguments)]
-        done = subprocess.run(command, cwd=self.folder, env={**os.environ, **local}, stdin=subprocess.DEVNULL,
-                              check=False, capture_output=True, encoding="utf-8", timeout=harness.TIMEOUT_SECONDS)
+        done = self.execute("mpirun", "--allow-run-as-root", "--oversubscribe", "-n", 3, harness.SHOAL, *arguments,
+                            status=None, env={**os.environ, **local})
         if "built without MPI" in done.stderr:
             self.skipTest("shoal was built without MPI")
         return done
@@ -106,4 +102,7 @@ class ExperimentTest(harness.ShoalTest):
             while not ready() and process.poll() is None and time.monotonic() < deadline:
                 time.sleep(0.002)
             process.send_signal(number)
-            return process.wait()
+            try:
+                return process.wait(harness.TIMEOUT_SECONDS)
+            finally:
+                process.kill()

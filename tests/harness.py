@@ -56,15 +56,27 @@ class ShoalTest(unittest.TestCase):
         file.write_bytes(content.encode() if isinstance(content, str) else content)
         return file
 
-    def shoal(self, *arguments: object, status: int | None = 0, stdin: str = "",
-              **options: Any) -> subprocess.CompletedProcess[str]:
-        """Runs the program, and checks its exit status unless that is None. Options go to subprocess.run."""
+    def read(self, name: str) -> str:
+        return (self.folder / name).read_text(encoding="utf-8")
+
+    def execute(self, *command: object, status: int | None = 0, stdin: str = "",
+                **options: Any) -> subprocess.CompletedProcess[str]:
+        """Runs a command for a bounded time, and checks its status unless that is None. Options are subprocess's."""
+        words = [str(word) for word in command]
         options = {"cwd": self.folder, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
-        done = subprocess.run([SHOAL, *map(str, arguments)], input=stdin, encoding="utf-8", timeout=TIMEOUT_SECONDS,
-                              check=False, **options)
+        done = subprocess.run(words, input=stdin, encoding="utf-8", timeout=TIMEOUT_SECONDS, check=False, **options)
         if status is not None:
-            self.assertEqual(done.returncode, status, f"shoal {' '.join(map(str, arguments))}\n{done.stderr}")
+            self.assertEqual(done.returncode, status, f"{' '.join(words)}\n{done.stderr}")
         return done
+
+    def shoal(self, *arguments: object, **options: Any) -> subprocess.CompletedProcess[str]:
+        return self.execute(SHOAL, *arguments, **options)
+
+    def mirrored_rounds(self, program: str, scenario: str, *bindings: str) -> int:
+        """Checks that devices of the public APIs give the simulator's bits, and returns in how many rounds."""
+        done = self.execute(MIRROR, program, scenario, *bindings)
+        self.assertEqual(done.stderr, "")
+        return int(done.stdout)
 
     def simulate(self, program: str, scenario: str | None = None, *arguments: object) -> list[Sample]:
         """The samples of a program's text on a scenario's text. Pass "--every", 1 for more than the last."""

@@ -172,7 +172,7 @@ val heard = foldhood([], (all, more) => all + more) { nbr(mine) }
   for (std::size_t allowance = 0;; allowance += 8, ++failures) {
     REQUIRE(allowance < 1'000'000);
     device.setLimits({.memoryBytes = allowance});
-    const std::string fault = faultOf([&] { device.run(1); });
+    const std::string fault = errorOf([&] { device.run(1); });
     if (fault.empty()) break;
     REQUIRE_MESSAGE(fault.find("memory") != std::string::npos, fault);
     REQUIRE(device.snapshot() == before);
@@ -188,7 +188,7 @@ val heard = foldhood([], (all, more) => all + more) { nbr(mine) }
     Device small(program, 0, {.limits = {.memoryBytes = allowance}});
     const Receipt receipt = small.receive(message, 0);
     REQUIRE((receipt || receipt.dropped == Drop::Oversized));
-    const std::string fault = faultOf([&] { small.restore(before); });
+    const std::string fault = errorOf([&] { small.restore(before); });
     if (fault.empty()) break;
     REQUIRE_MESSAGE(fault.find("memory") != std::string::npos, fault);
   }

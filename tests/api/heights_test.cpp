@@ -1,7 +1,6 @@
 #include <array>
 #include <cmath>
 
-#include "io/files.hpp"
 #include "tests/api/c_device.hpp"
 #include "tests/api/support.hpp"
 
@@ -21,9 +20,8 @@ TEST_CASE("a host gives three coordinates, and a snapshot keeps them") {
   restored.run(1);
   CHECK(restored.result() == Value::tuple({Value::tuple({1, 2, 3}), Value::tuple({2, 3, -6})}));
 
-  const std::string stored = io::readFile("tests/fixtures/snapshot-v2-heights.bin", 1U << 20U, "fixture");
   Device earlier(program, 1);
-  earlier.restore(Bytes(stored.begin(), stored.end()));
+  earlier.restore(fixture("snapshot-v2-heights.bin"));
   earlier.run(1);
   CHECK(earlier.result() == restored.result());
 

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <fstream>
 #include <iterator>
 
 #include <shoal/shoal.h>
@@ -11,10 +10,7 @@
 namespace shoal {
 namespace {
 
-Bytes storedImage() {
-  std::ifstream file("tests/fixtures/image-v1.shoal", std::ios::binary);
-  return {std::istreambuf_iterator<char>(file), {}};
-}
+Bytes storedImage() { return fixture("image-v1.shoal"); }
 
 Bytes respelt(Bytes image, std::string_view word, std::string_view other) {
   const auto found = std::ranges::search(image, word);
@@ -131,7 +127,7 @@ TEST_CASE("a damaged image is refused, and one with a new checksum too is refuse
     Bytes changed = image;
     changed[at] ^= 1U << (tried % 8);
     CHECK_FAULT(Program::load(changed), "cut short or damaged");
-    refused += faultOf([&] { Device(Program::load(resealed(changed)), 0); }).empty() ? 0 : 1;
+    refused += errorOf([&] { Device(Program::load(resealed(changed)), 0); }).empty() ? 0 : 1;
   }
   CHECK(refused > tried / 4);
 }

@@ -45,9 +45,10 @@ struct LearningDevice {
   }
   /// Runs from time 0 to its `count`-th message.
   Bytes message(int count) {
-    for (double time = 0;; ++time) {
+    for (int time = 0; time < 10'000; ++time) {
       if (Bytes sent = round(time); !sent.empty() && --count == 0) return sent;
     }
+    throw Error("the learner sends too few messages");
   }
 
   Device device;
@@ -56,9 +57,7 @@ struct LearningDevice {
 
 /// A sound checksum around a message that was changed. The learner's mark and tag take five bytes.
 Bytes withNewChecksum(Bytes message) {
-  Bytes inner(message.begin() + 5, message.end() - vm::checksumBytes);
-  vm::appendChecksum(inner);
-  std::ranges::copy(inner, message.begin() + 5);
+  std::ranges::copy(resealed({message.begin() + 5, message.end()}), message.begin() + 5);
   return message;
 }
 

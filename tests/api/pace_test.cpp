@@ -1,29 +1,18 @@
 #include <bit>
 #include <cmath>
 
-#include "io/files.hpp"
 #include "tests/api/c_device.hpp"
 #include "tests/api/support.hpp"
-#include "vm/wire/bytes.hpp"
 
 namespace shoal {
 namespace {
 
-Program pacedFixtureProgram() { return Program::compileFile("tests/fixtures/wire-v2.agg"); }
-
-Bytes storedFixture(const std::string& name) {
-  const std::string bytes = io::readFile("tests/fixtures/" + name, 1U << 20U, "fixture");
-  return {bytes.begin(), bytes.end()};
-}
-
 /// A message of version 2, from a device with an id below 128, that claims another lifetime.
 Bytes claiming(Bytes message, float lifetime) {
-  message.resize(message.size() - vm::checksumBytes);
   for (std::size_t i = 0; i < 4; ++i) {
     message[16 + i] = static_cast<std::uint8_t>(std::bit_cast<std::uint32_t>(lifetime) >> (8 * i));
   }
-  vm::appendChecksum(message);
-  return message;
+  return resealed(message);
 }
 
 TEST_CASE("a device says when its next round is due, and whether to send") {
@@ -153,13 +142,13 @@ TEST_CASE("the C API takes the settings of pace, and refuses a switch that is no
 }
 
 TEST_CASE("version 2 of a message and of a snapshot still opens") {
-  const Program program = pacedFixtureProgram();
+  const Program program = Program::compileFile("tests/fixtures/wire-v2.agg");
   const DeviceOptions options{.epoch = 1000, .sendsOnlyChanges = true};
-  CHECK(firstMessage(program, 2, options) == storedFixture("message-v2.bin"));
+  CHECK(firstMessage(program, 2, options) == fixture("message-v2.bin"));
 
   // It ran at 0 s, heard that message at 0.5 s, and ran again at 1 s.
   Device restored(program, 1, options);
-  restored.restore(storedFixture("snapshot-v2.bin"));
+  restored.restore(fixture("snapshot-v2.bin"));
   CHECK_FALSE(restored.shouldSend());
   CHECK(restored.nextRound() == 9);
   CHECK(restored.wakesOnChange());

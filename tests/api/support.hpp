@@ -8,6 +8,8 @@
 #include <doctest/doctest.h>
 #include <shoal/shoal.hpp>
 
+#include "io/files.hpp"
+#include "tests/errors.hpp"
 #include "vm/wire/bytes.hpp"
 
 namespace shoal {
@@ -18,22 +20,17 @@ inline doctest::String toString(const Value& value) { return value.toString().c_
 
 inline Bytes copyOf(std::span<const std::uint8_t> bytes) { return {bytes.begin(), bytes.end()}; }
 
-/// As if the sender had meant it.
+/// With the checksum put right, as if the sender had meant every byte.
 inline Bytes resealed(Bytes bytes) {
   bytes.resize(bytes.size() - vm::checksumBytes);
   vm::appendChecksum(bytes);
   return bytes;
 }
 
-/// What the `shoal::Error` that `work` throws says, or nothing if it throws none.
-template <typename Work>
-std::string faultOf(const Work& work) {
-  try {
-    work();
-  } catch (const Error& error) {
-    return error.what();
-  }
-  return "";
+/// The bytes of a file in tests/fixtures.
+inline Bytes fixture(const std::string& name) {
+  const std::string bytes = io::readFile("tests/fixtures/" + name, 1U << 20U, "fixture");
+  return {bytes.begin(), bytes.end()};
 }
 
 /// The message of a new device after one round.
@@ -47,6 +44,6 @@ inline Bytes firstMessage(const Program& program, DeviceId id, const DeviceOptio
 
 #define CHECK_FAULT(expression, words)                               \
   do {                                                               \
-    const std::string fault = ::shoal::faultOf([&] { expression; }); \
+    const std::string fault = ::shoal::errorOf([&] { expression; }); \
     CHECK_MESSAGE(fault.find(words) != std::string::npos, fault);    \
   } while (false)

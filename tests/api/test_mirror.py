@@ -1,7 +1,6 @@
 """Devices of the C++ and C APIs, joined only by the wire format, give the simulator's bits."""
 import itertools
 import re
-import subprocess
 
 import harness
 
@@ -63,12 +62,9 @@ class MirrorTest(harness.ShoalTest):
         for name, scenario in SCENARIOS.items():
             with self.subTest(program=program, scenario=name):
                 self.write("scenario.toml", scenario)
-                done = subprocess.run([harness.MIRROR, "program.agg", "scenario.toml", *policies], cwd=self.folder,
-                                      text=True, capture_output=True, timeout=harness.TIMEOUT_SECONDS, check=False)
-                self.assertEqual(done.stderr, "")
-                # The mirror prints how many rounds it compared.
-                rounds = 8 * 14 - 4
-                self.assertIn(int(done.stdout), range(rounds // 3, rounds + 1) if SLEEPS.search(program) else [rounds])
+                rounds = 8 * 14 - 4  # One device is dead for 4 s.
+                self.assertIn(self.mirrored_rounds("program.agg", "scenario.toml", *policies),
+                              range(rounds // 3, rounds + 1) if SLEEPS.search(program) else [rounds])
 
     def test_each_kind_of_place_and_value(self) -> None:
         for program in CONSTRUCTS.values():
@@ -80,10 +76,7 @@ class MirrorTest(harness.ShoalTest):
                 self.write("program.agg", program)
                 scenario = SCENARIO.replace('schedule = "{schedule}"', "heartbeat = 3, {schedule}")
                 self.write("scenario.toml", scenario.format(schedule=rounds, network=network).replace("= 14", "= 24"))
-                done = subprocess.run([harness.MIRROR, "program.agg", "scenario.toml"], cwd=self.folder, text=True,
-                                      capture_output=True, timeout=harness.TIMEOUT_SECONDS, check=False)
-                self.assertEqual(done.stderr, "")
-                self.assertGreater(int(done.stdout), 20)
+                self.assertGreater(self.mirrored_rounds("program.agg", "scenario.toml"), 20)
 
     def test_a_table(self) -> None:
         self.assert_mirrored("""hole pick() {

@@ -2,7 +2,6 @@
 #include <cmath>
 #include <random>
 
-#include "io/files.hpp"
 #include "tests/api/support.hpp"
 #include "vm/wire/bytes.hpp"
 
@@ -13,11 +12,6 @@ constexpr std::size_t headerBytes = 16;  // With an id below 128.
 
 /// Has every kind of place and of type. The version 1 fixtures were written with it.
 Program everything() { return Program::compileFile("tests/fixtures/wire-v1.agg"); }
-
-Bytes fixture(const char* name) {
-  const std::string bytes = io::readFile(std::string("tests/fixtures/") + name, 1U << 20U, "fixture");
-  return {bytes.begin(), bytes.end()};
-}
 
 /// Devices 1 and 2 after two rounds in which they hear each other.
 std::vector<Device> acquainted(const Program& program) {
@@ -220,7 +214,7 @@ TEST_CASE("whatever passes for a message or a snapshot can be run") {
     Device device(program, 1);
     messages += device.receive(mutated(copyOf(devices[1].message()), headerBytes, random), 0) ? 1 : 0;
     device.run(0);
-    if (!faultOf([&] { device.restore(mutated(devices[0].snapshot(), 9, random)); }).empty()) continue;
+    if (!errorOf([&] { device.restore(mutated(devices[0].snapshot(), 9, random)); }).empty()) continue;
     ++snapshots;
     device.run(device.time());
     Device(program, 1).restore(device.snapshot());

@@ -3,7 +3,6 @@ import fcntl
 import json
 import os
 import shutil
-import subprocess
 from typing import Any
 
 import harness
@@ -33,9 +32,6 @@ class WritingTest(NodeTest):
             self.write(name, text)
         self.shoal(*TRAIN)
         self.one_round = ("node", "p.agg", "--id", 0, "--listen", self.address(), "--rounds", 1)
-
-    def read(self, name: str) -> str:
-        return (self.folder / name).read_text(encoding="utf-8")
 
 
 class Overwriting(WritingTest):
@@ -104,13 +100,10 @@ class Overwriting(WritingTest):
 class Saving(WritingTest):
     def within(self, wrapper: list[str], script: str) -> None:
         """Runs a script in which $0 is the program, unless this machine does not allow the wrapper."""
-        if not shutil.which(wrapper[0]) or subprocess.run([*wrapper, "true"], cwd=self.folder, check=False,
-                                                          capture_output=True).returncode != 0:
+        if not shutil.which(wrapper[0]) or self.execute(*wrapper, "true", status=None).returncode != 0:
             self.skipTest(f"{wrapper[0]} is missing or not allowed")
-        done = subprocess.run([*wrapper, "sh", "-ec", script, harness.SHOAL], cwd=self.folder, check=False, text=True,
-                              capture_output=True, stdin=subprocess.DEVNULL, timeout=harness.TIMEOUT_SECONDS,
-                              env={**os.environ, "LSAN_OPTIONS": "detect_leaks=0"})  # It cannot run under strace.
-        self.assertEqual(done.returncode, 0, done.stderr)
+        # The leak sanitizer cannot run under strace.
+        self.execute(*wrapper, "sh", "-ec", script, harness.SHOAL, env={**os.environ, "LSAN_OPTIONS": "detect_leaks=0"})
 
     def test_the_folder_is_flushed_after_the_rename(self) -> None:
         self.within(["strace", "-f", "-y", "-o", "calls", "-e", "trace=fsync,/^rename"], '"$0" train e.toml -o new')

@@ -11,9 +11,9 @@
 namespace shoal::test {
 namespace {
 
-// A type is a letter: n num, b bool, s string, p pair of nums, r record of a num and a string,
-// l list of nums, m map from num to num, and f function
-// from num to num, which may be aggregate. A capital may also be a field. In a rule's text:
+// A type is a letter: n num, b bool, s string, p pair of nums, r record of a num and a string, l list of nums,
+// m map from num to num, and f function from num to num, which may be aggregate. A capital may also be a field.
+// In a rule's text:
 //   $t  is an expression of that type;
 //   ?t  is one that can be evaluated for a single entry of a field: not aggregate, and with no effect;
 //   ~t  is one that does not read a field either;

@@ -7,6 +7,7 @@
 #include "lang/compiler.hpp"
 #include "lang/names/library.hpp"
 #include "lang/syntax/tokens.hpp"
+#include "tests/errors.hpp"
 
 namespace shoal::lang {
 namespace {
@@ -44,12 +45,7 @@ TEST_CASE("recovery: with any token left out, the first error is the one that is
       if (!tokens.isWritten(at) || ++count % (SHOAL_SANITIZED ? 47 : 7) != 0) continue;
       Source damaged = program;
       damaged.text.erase(tokens.extents[at].begin, tokens.text(at).size());
-      std::string thrown;
-      try {
-        compile(damaged);
-      } catch (const Error& error) {
-        thrown = error.what();
-      }
+      const std::string thrown = shoal::errorOf([&] { compile(damaged); });
       const std::vector<Diagnostic> errors = analyse(damaged, {}).errors;
       CHECK((errors.empty() ? "" : render(errors.front())) == thrown);
       faulty += errors.empty() ? 0 : 1;

@@ -12,7 +12,6 @@ A program that must be rejected has, in place of `expect`, the `error_line` that
 import json
 import math
 import re
-import subprocess
 import tomllib
 from pathlib import Path
 
@@ -79,10 +78,7 @@ class ConformanceTest(harness.ShoalTest):
             self.assertIn(word, words)
 
     def check_devices(self, _case, bindings):
-        done = subprocess.run([harness.MIRROR, "prog.agg", "scenario.toml", *bindings], cwd=self.folder, text=True,
-                              capture_output=True, timeout=harness.TIMEOUT_SECONDS, check=False)
-        self.assertEqual((done.returncode, done.stderr), (0, ""))
-        self.assertGreater(int(done.stdout), 0)
+        self.assertGreater(self.mirrored_rounds("prog.agg", "scenario.toml", *bindings), 0)
 
     def test_every_case_expects_results_or_an_error(self):
         self.assertEqual([name for name, case in CASES.items() if ("expect" in case) == ("error_line" in case)], [])

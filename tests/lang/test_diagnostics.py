@@ -65,8 +65,8 @@ class DiagnosticsTest(harness.ShoalTest):
         self.assertEqual([(each["code"], each["location"]["line"]) for each in found],
                          [("unbalanced", 3), ("type-mismatch", 2), ("unknown-name", 4), ("unused-val", 1)])
 
-    def test_no_peers_name_is_corrected_to_another_function(self) -> None:
-        """Real names of the peers, and of mathematics, that are spelt much like ours but mean something else."""
+    def test_no_foreign_name_is_corrected_to_another_function(self) -> None:
+        """Names from other aggregate languages and from mathematics, which look like ours but mean something else."""
         names = ("old mod log2 log1p expm1 sinh cosh atanh cbrt isInfinite sumHoodPlusBy collectMax collectMaps Gg S2 "
                  "gossipMin mapHoodBy cMultiMin nbrRangeLag falseFor trueForWithDt channel2 distanceToG timeSince "
                  "sharedTimer minId zero top inNode fsns").split()

@@ -48,7 +48,7 @@ class Records(harness.ShoalTest):
         sample, = self.simulate('output("best", (who = 10))\n(cost = mid() + 1, ok = true)', scenario)
         self.assertEqual(sample["metrics"], {"total": 23})
         self.shoal("run", "program.agg", "-s", "scenario.toml", "--report", "page.html")
-        page = (self.folder / "page.html").read_text(encoding="utf-8")
+        page = self.read("page.html")
         self.assertIn("result.cost", page)
         self.assertIn("output best.who", page)
 
@@ -82,7 +82,7 @@ class Records(harness.ShoalTest):
 
         self.write("train.toml", experiment + 'hole = "steer"\nlearner = { algorithm = "cma-es", episodes = 40 }')
         self.shoal("train", "train.toml", "-o", "policy.json")
-        policy = (self.folder / "policy.json").read_text(encoding="utf-8")
+        policy = self.read("policy.json")
         self.assertRegex(policy, r'(?s)"me\.odd".*"me\.id"')
         done = self.shoal("run", "program.agg", "-s", "scenario.toml", "--bind", "steer=policy.json")
         self.assertNotIn("warning", done.stderr)
@@ -116,7 +116,7 @@ class Records(harness.ShoalTest):
         shown = self.shoal("repl", "-s", "scenario.toml", stdin=session).stdout
         self.assertIn("(own = 2, heard = 1)", shown)
         self.assertIn("(own = 40, heard = 0)", shown)
-        self.assertIn('import "two.agg" as f\n', (self.folder / "kept.agg").read_text(encoding="utf-8"))
+        self.assertIn('import "two.agg" as f\n', self.read("kept.agg"))
 
     def test_named_imports_keep_their_names_apart(self) -> None:
         self.write("a.agg", "param gain = 2\nval base = (x = 1)\ndef size(v) = gain * v\ndef only() = 1")

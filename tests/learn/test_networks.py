@@ -224,7 +224,7 @@ class Learning(AimTest):
         self.assertCountEqual([(one["hidden"], one["sigma"]) for one in trained],
                               [([width], sigma) for width in (2, 3) for sigma in (0.1, 0.2)])
 
-    def test_refusals(self) -> None:
+    def test_settings_that_do_not_fit_the_hole_or_each_other_are_refused(self) -> None:
         self.training()
         self.write("start.json", self.read("policy.json"))
         changes = [sets("learner.algorithm=q"), sets("policy.model=table", "learner.algorithm=ppo"),

@@ -92,7 +92,7 @@ rep(true) { playing => act(playing) || !playing }
             with self.subTest(best):
                 self.simulate(program, "duration = 1000\nnetwork = { rows = 2, columns = 2 }", "--learn", "act",
                               "--explore", 0.3, "--save-policy", "learned.json")
-                states = json.loads((self.folder / "learned.json").read_text(encoding="utf-8"))["states"]
+                states = json.loads(self.read("learned.json"))["states"]
                 self.assertEqual([each["action"] for each in states if each["observed"] == [state]], [best])
 
     def test_a_network_with_actions_unlearns_its_training(self):
@@ -159,7 +159,7 @@ rep(true) { playing => act(playing) || !playing }
             self.simulate(AIM.replace("nbrId()", "mid()").replace("toMap(aim())", "[0: aim()]"),
                           "network = { rows = 1, columns = 2 }", "--learn", "aim", "--learn-rate", 0.01,
                           "--save-policy", "p.json", *flags)
-            return json.loads((self.folder / "p.json").read_text(encoding="utf-8"))["layers"]
+            return json.loads(self.read("p.json"))["layers"]
 
         self.assertEqual(policy("--set", "network.loss=1"), policy("--share", "alone"))
         self.assertNotEqual(policy(), policy("--share", "alone"))

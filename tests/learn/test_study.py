@@ -160,7 +160,7 @@ class Study(ExperimentTest):
         table = self.read("out.csv")
         for damage in (lambda text: text[:40], lambda text: text.replace('"values": [', '"values": [1')):
             for run in (self.folder / "out.csv.runs").glob("*.json"):
-                run.write_text(damage(run.read_text(encoding="utf-8").replace("[0.", "[.")), encoding="utf-8")
+                run.write_text(damage(run.read_text(encoding="utf-8")), encoding="utf-8")
             done = self.shoal(*STUDY, "-o", "out.csv", "--seeds", 2)
             self.assertIn("the run is repeated", done.stderr)
             self.assertNotIn("already", done.stdout)

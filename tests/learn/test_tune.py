@@ -73,7 +73,7 @@ class Tuning(ExperimentTest):
                               experiment="bowl.toml")
         self.assertAlmostEqual(found["tuned"]["total"]["mean"]["value"], 2, delta=0.07)
 
-    def test_refusals(self) -> None:
+    def test_what_cannot_be_tuned_is_refused(self) -> None:
         messages = []
         for program in ("param gain = 1\ngain", "param gain = 1 in 0..2\ngain + 0 / 0"):
             self.write("bowl.agg", program)

@@ -19,7 +19,7 @@ class ConfigureTest(HostTest):
 
     def test_the_optimisation_level_is_the_users(self):
         self.configure("-DCMAKE_CXX_FLAGS_RELEASE=-Os")
-        commands = json.loads((self.folder / "build/compile_commands.json").read_text(encoding="utf-8"))
+        commands = json.loads(self.read("build/compile_commands.json"))
         levels = {word for entry in commands for word in entry["command"].split() if word.startswith("-O")}
         self.assertEqual(levels, {"-Os"})
 

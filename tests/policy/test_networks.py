@@ -117,7 +117,7 @@ class NetworkFile(ExperimentTest):
                   for policies in ([], [self.steer] * 2, [{**self.steer, "version": 3}])]
         self.assert_snapshot("network-damaged", "\n".join(map(self.refused, texts)))
 
-    def test_limits(self) -> None:
+    def test_the_largest_network_opens_and_a_larger_one_is_refused(self) -> None:
         def shaped(*widths: int) -> str:
             sizes = [4, *widths, 2]
             layers = [{"biases": [0] * units, "weights": [[0] * below] * units}

@@ -10,6 +10,7 @@ from python.support import DUTY, REACT, ROW, SYNC, PackageTest, play, random_pol
 
 import shoal
 
+MOST_STEPS = 10_000
 COUNTER = """
 hole h(count) {
   observe count = count
@@ -71,11 +72,13 @@ class ScoreTest(PackageTest):
         vector = shoal.vector_env(experiment, 4, set=settings, evaluation=True, threads=2)
         observations, _ = vector.reset(seed=[seed for _, seed, _ in episodes])
         found: dict[int, float] = {}
-        while len(found) < 4:
+        for _ in range(MOST_STEPS):
             observations, _, _, _, info = vector.step(policy(vector.hole.decode(observations)))
             for copy in np.flatnonzero(info.get("_score", [])[::vector.slots]):
                 found.setdefault(copy, info["score"][copy * vector.slots])
-        self.assertEqual([found[copy] for copy in range(4)], scores)
+            if len(found) == 4:
+                break
+        self.assertEqual([found.get(copy) for copy in range(4)], scores)
 
         function = shoal.evaluate(experiment, lambda rows: policy(rows), set=settings, threads=2)
         self.assertEqual(function.contenders["policy"].scores.tolist(), scores)

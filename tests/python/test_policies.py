@@ -1,7 +1,6 @@
 """Policies from other learners, and functions that are bound to holes."""
 import dataclasses
 import pickle
-import subprocess
 import sys
 
 import harness
@@ -117,11 +116,11 @@ class ExportTest(PackageTest):
 
     def test_pytorch_is_imported_only_on_demand_and_can_be_afterwards(self):
         code = "import shoal, sys; assert not {'torch', 'gymnasium', 'pandas'} & set(sys.modules); import torch"
-        subprocess.run([sys.executable, "-c", code], check=True)
+        self.execute(sys.executable, "-c", code)
 
     def test_the_example_beats_the_default(self):
-        done = subprocess.run([sys.executable, REACT.with_name("ppo.py"), "-o", self.folder / "react.json"],
-                              capture_output=True, text=True, check=True)
+        done = self.execute(sys.executable, REACT.with_name("ppo.py"), "-o", "react.json")
+        # It prints how far the exported policy's outputs are from PyTorch's.
         self.assertLess(float(done.stdout.split()[4]), 1e-5)
         self.assertIn("policy is better than default", self.shoal("eval", REACT, "--policy", "react.json").stdout)
 

@@ -7,7 +7,6 @@ import math
 import os
 import pickle
 import signal
-import subprocess
 import sys
 import threading
 
@@ -86,8 +85,8 @@ class RunTest(PackageTest):
         self.shoal("run", file, "--report", "plain.html")
         run, plain = shoal.run(file, show={"trails": 3}), shoal.run(file)
         file.unlink()
-        self.assertEqual(run.html(), (self.folder / "run.html").read_text(encoding="utf-8"))
-        self.assertEqual(plain.html(), (self.folder / "plain.html").read_text(encoding="utf-8"))
+        self.assertEqual(run.html(), self.read("run.html"))
+        self.assertEqual(plain.html(), self.read("plain.html"))
         self.assertRegex(run._repr_html_(), '^<iframe [^<]*srcdoc="[^<>"]*"></iframe>$')
 
     def test_an_error_carries_its_diagnostic(self):
@@ -125,7 +124,7 @@ class RunTest(PackageTest):
                             sweep={"network.loss": [0, 0.5], "rounds.schedule": ["sync", "async"]})
         self.shoal("study", program, "-s", scenario, "--seeds", 3, "--every", 2, "--set", "duration=4", "-o", "all.csv",
                    "--sweep", "network.loss=0,0.5", "--sweep", "rounds.schedule=sync,async")
-        rows = list(csv.DictReader((self.folder / "all.csv").read_text(encoding="utf-8").splitlines()))
+        rows = list(csv.DictReader(self.read("all.csv").splitlines()))
         self.assertEqual(list(study.to_pandas()), list(rows[0]))
         for name, column in study.metrics.items():
             self.assertEqual(column.tolist(), [column.dtype.type(row[name]) for row in rows])
@@ -213,7 +212,7 @@ class SimulationTest(PackageTest):
             self.assert_ctrl_c_stops(call)
 
     def test_a_forked_process_can_step_and_drop_what_has_threads(self):
-        subprocess.run([sys.executable, "-W", "ignore", "-c", """if True:
+        self.execute(sys.executable, "-W", "ignore", "-c", """if True:
             import os, shoal, signal, sys
             env = shoal.vector_env(sys.argv[1], 4, threads=2)
             env.reset()
@@ -225,10 +224,10 @@ class SimulationTest(PackageTest):
                 del env, simulation
                 sys.exit()
             sys.exit(os.wait()[1] != 0)
-            """, REACT], check=True)
+            """, REACT)
 
     def test_python_can_exit_while_daemon_threads_are_in_calls(self):
-        subprocess.run([sys.executable, "-c", """if True:
+        self.execute(sys.executable, "-c", """if True:
             import shoal, threading, time
             program = shoal.Program("hole h() { action a = 0; action b = 1 }; h()")
             for choice in "b", lambda rows: [1] * len(rows):
@@ -237,11 +236,11 @@ class SimulationTest(PackageTest):
             time.sleep(0.2)
             # An interpreter that is slow to end gives them time to ask for the GIL.
             slow = type("Slow", (), {"__del__": lambda self, sleep=time.sleep: sleep(0.2)})()
-            """], check=True)
+            """)
 
 
 class DeviceTest(PackageTest):
-    def test_an_image(self) -> None:
+    def test_an_image_runs_on_a_device_with_the_params_that_it_was_compiled_with(self):
         source = self.write("twice.agg", "param factor = 2\nfactor * mid()")
         image = self.folder / "twice.shoal"
         self.shoal("compile", source, "--param", "factor=3", "-o", image)

@@ -91,10 +91,14 @@ TEST_CASE("a round that meets a limit singly meets it together") {
 
 TEST_CASE("messages in transit count towards what the devices keep") {
   const auto failure = [](const std::string& delay) {
-    const std::string toml =
-        "rounds.retain = 200\nlimits.memory_gib = 0.015625\n[network]\nlayout = 'grid'\nrows = 1\ncolumns = 10\ndelay "
-        "= " +
-        delay;
+    const std::string toml = R"(
+      rounds.retain = 200
+      limits.memory_gib = 0.015625
+      [network]
+      layout = "grid"
+      rows = 1
+      columns = 10
+      delay = )" + delay;
     return errorOf([&] { Simulation(compiled("size(self(nbr(range(0, 10000 + mid()))))", toml)).runUntil(3); });
   };
   CHECK(failure("2") == "");

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <random>
 #include <tuple>
 
 #include <doctest/doctest.h>
@@ -11,6 +10,7 @@
 
 #include "sim/core/schedule.hpp"
 #include "sim/models/loss.hpp"
+#include "tests/sim/comparing.hpp"
 #include "tests/sim/support.hpp"
 
 namespace shoal::sim::testing {
@@ -43,33 +43,30 @@ struct Case {
 };
 
 Case randomCase(unsigned seed) {
-  std::mt19937 dice(seed);
-  const auto among = [&]<class Item>(std::initializer_list<Item> items) {
-    return std::data(items)[dice() % items.size()];
-  };
-  Case made{.sleeps = dice() % 3 > 0, .wakes = dice() % 2 > 0, .votes = dice() % 2 > 0};
+  Dice dice(seed);
+  Case made{.sleeps = dice.below(3) > 0, .wakes = dice.below(2) > 0, .votes = dice.below(2) > 0};
   std::string& toml = made.toml;
   toml = fmt::format("seed = {}\nsensors.level = 0\n[metrics]\n", seed);
   for (const char* name : {"rounds", "sent", "received"}) {
     toml += fmt::format("all_{0} = {{ value = '{0} * (id + 1)', reduce = 'sum' }}\n", name);
   }
   toml += fmt::format("[rounds]\nschedule = '{}'\n",
-                      among({"async", "sync", "sequential", "poisson", "reactive", "reactive"}));
-  toml += fmt::format("retain = {}\n", among({1.5, 2.0}));
-  toml += fmt::format("heartbeat = {}\n", among({2, 4}));
-  toml += fmt::format("send = '{}'\n", among({"always", "changed"}));
-  if (dice() % 4 == 0 && toml.find("poisson") == std::string::npos)
+                      dice.among({"async", "sync", "sequential", "poisson", "reactive", "reactive"}));
+  toml += fmt::format("retain = {}\n", dice.among({1.5, 2.0}));
+  toml += fmt::format("heartbeat = {}\n", dice.among({2, 4}));
+  toml += fmt::format("send = '{}'\n", dice.among({"always", "changed"}));
+  if (dice.below(4) == 0 && toml.find("poisson") == std::string::npos)
     toml += "device_period = '0.5 + id % 4 / 2 + level'\n";
-  toml += fmt::format("[network]\nrows = 1\ncolumns = 8\nrange = 2\ndelay = {}\n", among({0.0, 0.0, 0.25, 1.0}));
+  toml += fmt::format("[network]\nrows = 1\ncolumns = 8\nrange = 2\ndelay = {}\n", dice.among({0.0, 0.0, 0.25, 1.0}));
   if (seed % 3 == 0) toml += "loss = 0.3\n";
-  for (int left = among({0, 4, 10}); left > 0; --left) {
-    toml += fmt::format("[[events]]\nat = {}\n", static_cast<double>(dice() % 80) / 4);
-    const auto device = dice() % 4;
+  for (int left = dice.among({0, 4, 10}); left > 0; --left) {
+    toml += fmt::format("[[events]]\nat = {}\n", dice.below(80) / 4.0);
+    const int device = dice.below(4);
     const std::array changes{fmt::format("devices = [{}]\nalive = false\n", device),
                              fmt::format("devices = [{}]\nalive = true\n", device),
-                             fmt::format("devices = [{}, 7]\nset.level = {}\n", device, dice() % 2),
+                             fmt::format("devices = [{}, 7]\nset.level = {}\n", device, dice.below(2)),
                              fmt::format("cut = [[{}, {}]]\n", device, device + 1)};
-    toml += changes.at(dice() % changes.size());
+    toml += changes.at(dice.below(static_cast<int>(changes.size())));
   }
   return made;
 }
@@ -311,7 +308,7 @@ TEST_CASE("devices sleep, wake, keep silent and are forgotten as a naive reading
     inPlace += found.inPlace;
   }
   CHECK(rounds > 15'000 / thinning(15));
-  if (thinning(2) == 1) CHECK(inPlace > 500);
+  if (!SHOAL_SANITIZED) CHECK(inPlace > 500);
 }
 
 }  // namespace pace_model

@@ -236,11 +236,12 @@ TEST_CASE("a learner reads a device's costs, and how many periods lie between it
   const auto record = [](const std::string& call, const std::string& schedule) {
     const std::string hole = "hole h() {\naction a = 0\naction b = 1\nreward _ => oracle(\"energy\")\n}\n";
     const auto recorder = std::make_shared<Recorder>();
-    Simulation simulation(compiled(hole + call + "\nh()",
-                                   "energy = { round = 3, second = 1 }\nnetwork = { rows = 1, columns = 1 "
-                                   "}\nrounds.period = 2\nrounds.schedule = " +
-                                       schedule,
-                                   "h"));
+    const std::string toml = R"(
+      energy = { round = 3, second = 1 }
+      network = { rows = 1, columns = 1 }
+      rounds.period = 2
+      rounds.schedule = )" + schedule;
+    Simulation simulation(compiled(hole + call + "\nh()", toml, "h"));
     simulation.bind(0, recorder);
     simulation.runUntil(10);
     return recorder->seen;

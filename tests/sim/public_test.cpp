@@ -1,12 +1,10 @@
 // The simulation as a host has it, through the installed headers alone.
 
-#include <filesystem>
-#include <fstream>
-
 #include <doctest/doctest.h>
-#include <unistd.h>
 
 #include <shoal/simulator.hpp>
+
+#include "tests/scratch_folder.hpp"
 
 namespace shoal::sim::testing {
 
@@ -37,10 +35,9 @@ TEST_CASE("a host steps, changes, copies and asks a simulation") {
 }
 
 TEST_CASE("a host's program finds a table's column in any case") {
-  const auto table = std::filesystem::temp_directory_path() / ("shoal-columns-" + std::to_string(getpid()) + ".csv");
-  std::ofstream(table) << "id,x,y,HEAT\n1,0,0,21\n";
-  const Scenario scenario = parseScenario("[network]\nrange = 1\npath = '" + table.string() + "'");
-  std::filesystem::remove(table);
+  const ScratchFolder folder;
+  folder.write("devices.csv", "id,x,y,HEAT\n1,0,0,21\n");
+  const Scenario scenario = parseScenario("[network]\nrange = 1\npath = 'devices.csv'", folder.nameOf("scenario.toml"));
   Simulator simulator(Program::compile(R"(sense("Heat"))", optionsFor(scenario)), scenario);
   simulator.runUntil(1);
   CHECK(simulator.sample().devices[0].result == Value(21));

@@ -35,10 +35,9 @@ std::string movingScenario(unsigned seed, bool hasHeights, bool delays) {
       dice.among({"0", "0", "0.3", "'0.4 * distance'", "'min(1, pow(distance / 1.3, 3))'"}),
       hasHeights ? ", dimensions = 3, depth = 2" : "");
   if (dice.below(3) == 0) {
-    toml +=
-        "obstacles = [{ path = 'tests/fuzz/inputs/obstacles/with-a-hole', blocks = ['radio'] }, { circle = [4, 3, 0.7] "
-        "},"
-        " { polygon = [[5, 4], [6, 4], [6, 5]] }]\n";
+    toml += R"(obstacles = [{ path = "tests/fuzz/inputs/obstacles/with-a-hole", blocks = ["radio"] },
+                            { circle = [4, 3, 0.7] }, { polygon = [[5, 4], [6, 4], [6, 5]] }]
+    )";
   }
   const auto group = [&](const char* where, const char* keys) {
     toml += fmt::format("[[mobility]]\nwhere = '{}'\n{}\n", where, keys);

@@ -1,29 +1,23 @@
 #include "sim/resources.hpp"
 
 #include <cstdlib>
-#include <fstream>
 #include <map>
 #include <string>
 
 #include <doctest/doctest.h>
 #include <sched.h>
-#include <unistd.h>
+
+#include "tests/scratch_folder.hpp"
 
 namespace shoal::sim::testing {
 namespace {
 
 /// Reads a made-up file system. The names of `files` are from `sys/fs/cgroup`.
-CgroupLimits limitsOf(const std::string& memberships, std::map<std::string, std::string> files) {
-  const auto root = std::filesystem::temp_directory_path() / ("shoal-cgroup-" + std::to_string(getpid()));
-  files["../../../proc/self/cgroup"] = memberships;
-  for (const auto& [name, text] : files) {
-    const auto file = (root / "sys/fs/cgroup" / name).lexically_normal();
-    std::filesystem::create_directories(file.parent_path());
-    std::ofstream(file) << text << '\n';
-  }
-  const CgroupLimits limits = readCgroupLimits(root);
-  std::filesystem::remove_all(root);
-  return limits;
+CgroupLimits limitsOf(const std::string& memberships, const std::map<std::string, std::string>& files) {
+  const ScratchFolder root;
+  root.write("proc/self/cgroup", memberships + '\n');
+  for (const auto& [name, text] : files) root.write("sys/fs/cgroup/" + name, text + '\n');
+  return readCgroupLimits(root.path());
 }
 
 }  // namespace

@@ -1,10 +1,7 @@
 // Three dimensions, the globe, one-way links and listed links, against a model that compares all pairs of devices.
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <cmath>
-#include <filesystem>
 #include <fstream>
 #include <map>
 #include <numbers>
@@ -14,6 +11,7 @@
 #include <fmt/format.h>
 #include <GeographicLib/Geodesic.hpp>
 
+#include "tests/scratch_folder.hpp"
 #include "tests/sim/support.hpp"
 
 namespace shoal::sim::testing {
@@ -45,8 +43,7 @@ class DrawnSpace {
       return fmt::format("{},{}", at.x, at.y) + (isSolid ? fmt::format(",{}", at.z) : "");
     };
 
-    std::filesystem::create_directories(folder_);
-    std::ofstream nodes(folder_ / "nodes.csv");
+    std::ofstream nodes(folder_.nameOf("nodes.csv"));
     nodes << (isGlobe ? "id,source,lon,lat" : "id,source,x,y") << (isSolid ? ",z\n" : "\n");
     for (std::size_t id = 0; id < devices; ++id) {
       places.push_back(place());
@@ -55,7 +52,7 @@ class DrawnSpace {
     toml = fmt::format(
         "[rounds]\nschedule = 'sync'\nretain = 1\n[oracles.ideal]\ndistance_from = 'source'\n[network]\n"
         "path = '{}'\ndimensions = {}\ndirected = {}\n",
-        (folder_ / "nodes.csv").string(), isSolid ? 3 : 2, isDirected);
+        folder_.nameOf("nodes.csv"), isSolid ? 3 : 2, isDirected);
     const unsigned linking = below(3);
     if (linking != 0) toml += fmt::format("range = {}\n", *(range = region.range));
     if (linking != 1) listLinks(region.range);
@@ -70,12 +67,6 @@ class DrawnSpace {
       toml +=
           fmt::format("[[events]]\nat = 2\n{} = [[{}, {}]]\n", forced[ends] ? "join" : "cut", ends.first, ends.second);
     }
-  }
-  DrawnSpace(const DrawnSpace&) = delete;
-  DrawnSpace& operator=(const DrawnSpace&) = delete;
-  ~DrawnSpace() {
-    std::error_code ignored;
-    std::filesystem::remove_all(folder_, ignored);
   }
 
   Point way(Point from, Point to) const {
@@ -126,8 +117,8 @@ class DrawnSpace {
   }
 
   void listLinks(double scale) {
-    toml += fmt::format("links = '{}'\n", (folder_ / "links.txt").string());
-    std::ofstream file(folder_ / "links.txt");
+    toml += fmt::format("links = '{}'\n", folder_.nameOf("links.txt"));
+    std::ofstream file(folder_.nameOf("links.txt"));
     while (listed_.size() < 120) {
       const auto [from, to] = pair();
       const std::optional<double> length = below(2) == 0 ? std::optional(scale * chance()) : std::nullopt;
@@ -138,7 +129,7 @@ class DrawnSpace {
   }
 
   std::mt19937 random_;
-  std::filesystem::path folder_ = std::filesystem::temp_directory_path() / fmt::format("shoal-space-{}", ::getpid());
+  ScratchFolder folder_;
   std::map<Event::Pair, std::optional<double>> listed_;
 };
 

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "sim/simulation.hpp"
+#include "tests/errors.hpp"
 
 namespace shoal::sim::testing {
 
@@ -68,17 +69,6 @@ inline std::string resultsAt(Simulation& simulation, double time) {
     text += (text.empty() ? "" : ", ") + (device.result ? device.result->toString() : "none");
   }
   return "[" + text + "]";
-}
-
-/// The rendered error that `action` throws, or nothing.
-template <class Action>
-std::string errorOf(Action action) {
-  try {
-    action();
-  } catch (const Error& error) {
-    return error.what();
-  }
-  return "";
 }
 
 inline std::string line(int devices, const std::string& schedule = "sync") {

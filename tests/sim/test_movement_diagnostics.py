@@ -30,7 +30,7 @@ class Diagnostics(harness.ShoalTest):
             text += f"--- {content if 0 < len(content) < 200 else scenario!r}\n{done.stderr}"
         self.assert_snapshot(snapshot, text)
 
-    def test_traces(self) -> None:
+    def test_faulty_traces_are_refused(self) -> None:
         fix = ("2024-03-09T14:30:00Z", 2, 48, 0)
         long, short = ([(f"2024-03-09T14:30:0{second}Z", 2, 48, 0) for second in pair] for pair in [(0, 9), (3, 4)])
         self.write("n.csv", "id\n1\n2")
@@ -49,7 +49,7 @@ class Diagnostics(harness.ShoalTest):
             ("network.range = 1\n" + '[[mobility]]\nmodel = "trace"\npath = "input"\n' * 2, times("1")),
             (TRACE, gpx({"ann": long, "ann ": short})), ('network.path = "n.csv"\n' + TRACE, times("1"))])
 
-    def test_streets(self) -> None:
+    def test_faulty_street_maps_are_refused(self) -> None:
         self.check("streets", [(STREETS, text) for text in [
             street_map(ROAD, []), street_map(ROAD, [(0, 2)]), street_map(ROAD, [(0, 1, (0, 0))]),
             street_map({0: (0, 0), "0": (1, 1)}, [(0, 0)]),
@@ -61,7 +61,7 @@ class Diagnostics(harness.ShoalTest):
             ('mobility = [{ model = "none" }, { model = "program" }]', ""),
             ('mobility = [{ model = "waypoint", speed = 1, where = "result > 0" }]', "")])
 
-    def test_obstacles(self) -> None:
+    def test_faulty_obstacles_are_refused(self) -> None:
         self.check("obstacles", [("[[obstacles]]\n" + keys, "") for keys in [
             "", "circle = [0, 0]", "circle = [0, 0, 0]", "circle = [0, 0, 1]\nheight = 1",
             'circle = [0, 0, 1]\nblocks = ["radios"]', "polygon = [0, 0, 1]", "polygon = [[0, 0], [1, 1], [0, 0]]",
@@ -75,7 +75,7 @@ class Diagnostics(harness.ShoalTest):
                 polygon(SQUARE, [[11, 1], [12, 1], [11, 2]]),
                 polygon(SQUARE, [[1, 1], [8, 1], [1, 8]], [[2, 2], [3, 2], [2, 3]])]])
 
-    def test_warnings(self) -> None:
+    def test_what_may_be_misread_gets_a_warning(self) -> None:
         square = json.loads(polygon(SQUARE))["geometry"]
         mixed = {"type": "GeometryCollection", "geometries": [{"type": "Point"}, square]}
         self.check("movement_warnings", [(TRACE, times("1709994600")), (TRACE, "time,id,x,y,z\n0,1,0,0,3"),

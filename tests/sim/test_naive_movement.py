@@ -144,7 +144,7 @@ class World:
 
 
 class NaiveMovement(harness.ShoalTest):
-    def test_random_worlds(self) -> None:
+    def test_messages_and_movement_are_those_of_the_naive_model(self) -> None:
         self.counts = dict.fromkeys(["messages", "blocked", "traced", "walking", "at a wall"], 0)
         for seed in harness.thinned(list(range(1, 12)), 5):
             with self.subTest(seed=seed):

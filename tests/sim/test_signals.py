@@ -125,7 +125,7 @@ class Signals(harness.ShoalTest):
 
 
 class Measures(harness.ShoalTest):
-    def test_reductions(self) -> None:
+    def test_median_deviation_and_distinct_are_those_of_the_values(self) -> None:
         for devices in (6, 7):
             values = [(device * device) % 5 + device / 2 for device in range(devices)]
             sample, = self.simulate('output("word", toString(mid() % 3)); mid() * mid() % 5 + mid() / 2', f"""
@@ -223,7 +223,7 @@ class Vary(harness.ShoalTest):
 
     def test_a_report_tells_the_draws(self) -> None:
         a, _, _ = self.drawn("--report", "run.html")
-        self.assertIn(f"sensors.a={a}", (self.folder / "run.html").read_text(encoding="utf-8"))
+        self.assertIn(f"sensors.a={a}", self.read("run.html"))
 
     def test_the_default_scenario_keeps_its_target(self) -> None:
         for seed in (1, 2, 3):

@@ -98,7 +98,7 @@ class UpdateTest(harness.ShoalTest):
             done = self.shoal("study", "program.agg", "-s", "s.toml", "--seeds", 2, "--runs", "runs")
             self.assertIn(total, done.stdout)
 
-    def test_faults(self):
+    def test_an_update_that_cannot_run_is_refused(self):
         self.write("program.agg", 'output("o", 1)\nsense("s", 1)')
         report = ""
         for keys, new in [('update = "none.agg"', ""), ('update = "new.agg"', "true"), ('update = "new.agg"', "1 +"),

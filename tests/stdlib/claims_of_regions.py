@@ -8,7 +8,7 @@ from harness import dijkstra
 from stdlib.claims import CLAIMS, Claim, Values, claim, close
 from stdlib.worlds import RANGE, Spell
 
-EARLIER = set(CLAIMS)
+CLAIMED_ELSEWHERE = set(CLAIMS)
 
 Truth = Callable[[Spell, int], Any]
 
@@ -124,6 +124,6 @@ SHAPES: dict[str, Callable[[int, int], complex]] = {
 for opening, shape in SHAPES.items():
     claim(f"(position(), {opening}, speed = {CRAWL}))", needs_source=True)(heads_for(shape))
 
-claim("near(norm(randomWalk(3)), 1)")(equals(anywhere))
+claim("near(norm(randomWalk(3)), 1)")(equals(lambda _, __: True))
 
-OWN_CLAIMS = {expression: check for expression, check in CLAIMS.items() if expression not in EARLIER}
+OWN_CLAIMS = {expression: check for expression, check in CLAIMS.items() if expression not in CLAIMED_ELSEWHERE}

@@ -1,7 +1,6 @@
 """learnedSum and learnedCrfGradient with their shipped policies, and the script that measures the learning tasks."""
 import json
 import re
-import subprocess
 import sys
 
 import harness
@@ -73,12 +72,11 @@ class LearnedBlocks(harness.ShoalTest):
     @harness.lengthy
     def test_the_results_page_is_made_by_its_script(self):
         page = self.write("page.md", (harness.ROOT / "docs/results.md").read_text(encoding="utf-8"))
-        before = (self.folder / page).read_text(encoding="utf-8").split("<!-- follow -->")
+        before = self.read("page.md").split("<!-- follow -->")
         small = [f"--set={key}" for key in ("learner.episodes=4", "learner.population=4", "learner.validation=2",
                                             "evaluation.episodes=4")]
-        subprocess.run([sys.executable, TASKS / "results.py", "results", "--task=follow", "--page", page, *small],
-                       cwd=self.folder, check=True, stderr=subprocess.DEVNULL)
-        after = (self.folder / page).read_text(encoding="utf-8").split("<!-- follow -->")
+        self.execute(sys.executable, TASKS / "results.py", "results", "--task=follow", "--page", page, *small)
+        after = self.read("page.md").split("<!-- follow -->")
         self.assertEqual(after[::2], before[::2])
         self.assertNotEqual(after[1], before[1])
         self.assertEqual(*(re.findall(r"^\| ([^|]*) \|", table, re.M) for table in (before[1], after[1])))

@@ -1,4 +1,4 @@
-"""The monitors of the past against the paths of a recorded run, and the newer blocks among devices that rest."""
+"""The monitors of the past against the paths of a recorded run, and claims_of_regions.py among devices that rest."""
 from collections.abc import Callable
 from typing import Any
 

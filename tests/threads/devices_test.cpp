@@ -16,7 +16,7 @@ std::vector<Bytes> runRing(const Program& program, const Policy& policy) {
       Device& device = devices[id];
       // Each round fails once, since a diagnostic also reads the shared program.
       device.setSensor("index", 1);
-      faultOf([&] { device.run(time); });
+      errorOf([&] { device.run(time); });
       device.setSensor("index", 0);
       device.run(time);
       for (const DeviceId step : {DeviceId{1}, count - 1}) devices[(id + step) % count].receive(device.message(), time);

@@ -3,9 +3,9 @@
 // Runs a program in the simulator, and beside it on devices of the public API that exchange only bytes. The simulator
 // stands in for the world: it says when each device fires, what it senses, and which messages reach it. Every result
 // and output of every round must have the same bits, and the devices must agree on when rounds are due and which
-// of them send. Each device has a twin behind the C API, whose snapshots must have
-// the same bytes. Then it does all that again, with each device replaced by a restored snapshot of itself before each
-// round, and with the C++ devices running an image that holds the bindings.
+// of them send. Each device has a twin behind the C API, whose snapshots must have the same bytes. Then it does all
+// that again, with each device replaced by a restored snapshot of itself before each round, and with the C++ devices
+// running an image that holds the bindings. It prints how many rounds one pass compared.
 
 #include <algorithm>
 #include <bit>

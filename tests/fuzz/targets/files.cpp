@@ -1,36 +1,15 @@
 // The targets that read a user's files: scenarios, networks, traces, maps and policies.
-#include <unistd.h>
-
 #include <algorithm>
 #include <cmath>
-#include <fstream>
 
 #include "io/settings/settings.hpp"
 #include "policy/policy.hpp"
 #include "sim/simulation.hpp"
 #include "tests/fuzz/targets/targets.hpp"
+#include "tests/scratch_folder.hpp"
 
 namespace shoal::fuzz {
 namespace {
-
-namespace fs = std::filesystem;
-
-class ScratchFolder {
- public:
-  ScratchFolder() { fs::create_directories(path_); }
-  ScratchFolder(const ScratchFolder&) = delete;
-  ScratchFolder& operator=(const ScratchFolder&) = delete;
-  ~ScratchFolder() {
-    std::error_code ignored;
-    fs::remove_all(path_, ignored);
-  }
-
-  void write(const char* name, std::string_view bytes) const { std::ofstream(path_ / name, std::ios::binary) << bytes; }
-  std::string nameOf(const char* name) const { return path_ / name; }
-
- private:
-  fs::path path_ = fs::temp_directory_path() / ("shoal-fuzz-" + std::to_string(::getpid()));
-};
 
 /// A few periods, with limits that keep them quick.
 void simulate(sim::Scenario scenario) {

@@ -12,7 +12,7 @@ CLEAN = "id,x,y,source,level\n7,0,0,true,0.5\n3,1.5,-2,false,20\n12,1.5,0.25,fal
 
 
 class Tables(ShoalTest):
-    def read(self, table: str, settings: str = "") -> dict[int, list[object]]:
+    def rows(self, table: str, settings: str = "") -> dict[int, list[object]]:
         self.write("nodes.csv", table)
         (sample,) = self.simulate(READINGS, BY_RANGE + settings)
         return {device["id"]: [device["x"], device["y"], *device["result"]] for device in sample["devices"]}
@@ -51,17 +51,17 @@ class Tables(ShoalTest):
         wanted = {3: [1.5, -2, False, 20], 7: [0, 0, True, 0.5], 12: [1.5, 0.25, False, -1.125]}
         for name, table in forms.items():
             with self.subTest(name):
-                self.assertEqual(self.read(table), wanted)
+                self.assertEqual(self.rows(table), wanted)
 
     def test_the_decimal_mark_comes_from_other_cells_or_from_the_scenario(self) -> None:
         header = "id;x;y;source;level\n"
-        self.assertEqual(self.read(header + "1;1,250;0;true;1\n")[1][0], 1.25)
-        self.assertEqual(self.read(header + "1;1.250;0.5;true;1\n")[1][0], 1.25)
-        self.assertEqual(self.read(header + "1;1.250;0;true;1\n", 'decimal = "."\n')[1][0], 1.25)
+        self.assertEqual(self.rows(header + "1;1,250;0;true;1\n")[1][0], 1.25)
+        self.assertEqual(self.rows(header + "1;1.250;0.5;true;1\n")[1][0], 1.25)
+        self.assertEqual(self.rows(header + "1;1.250;0;true;1\n", 'decimal = "."\n')[1][0], 1.25)
 
     def test_cells_override_the_sensors_and_take_their_types(self) -> None:
         table = "id,x,y,Source,level\n0,0,0,1,007\n1,1,0,,\n2,2,0,No,12\n"
-        found = self.read(table, '[sensors]\nsource = true\nlevel = "none"\n')
+        found = self.rows(table, '[sensors]\nsource = true\nlevel = "none"\n')
         self.assertEqual([row[2:] for row in found.values()], [[True, "007"], [True, "none"], [False, "12"]])
 
     def test_a_sensor_finds_its_column_in_any_case(self) -> None:
@@ -71,7 +71,7 @@ class Tables(ShoalTest):
         self.assertEqual((results(sample), sample["metrics"]), ({1: True}, {"m": 1}))
 
     def test_the_largest_id_is_exact(self) -> None:
-        self.assertEqual(list(self.read(f"id,x,y,source,level\n{2**53},0,0,true,1\n")), [2**53])
+        self.assertEqual(list(self.rows(f"id,x,y,source,level\n{2**53},0,0,true,1\n")), [2**53])
 
     def test_renamed_columns_give_dijkstras_distances(self) -> None:
         draw = random.Random(1)

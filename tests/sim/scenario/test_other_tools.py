@@ -146,32 +146,32 @@ class Graphs(FileTest):
 class Tables(FileTest):
     name = "nodes.txt"
 
-    def read(self, text: str, program: str = "mid()", settings: str = "") -> dict[int, list[object]]:
+    def rows(self, text: str, program: str = "mid()", settings: str = "") -> dict[int, list[object]]:
         sample = self.load(text, program, settings + "\nrange = 1")
         return {device["id"]: [device["x"], device["y"], device["result"]] for device in sample["devices"]}
 
     def test_ids_with_exponents(self) -> None:
         ids = [0, 9, 10, 123, 2**53 - 1]
         text = "# id x y\n" + "".join(f"{n:.18e} {1.5:.18e} {0:.18e}\n" for n in ids) + "1e+05 1.5 0\n"
-        self.assertEqual(self.read(text), {n: [1.5, 0, n] for n in [*ids, 100_000]})
+        self.assertEqual(self.rows(text), {n: [1.5, 0, n] for n in [*ids, 100_000]})
         for bad in ("1.05e+01", "9.007199254740993e+15"):
             self.assertIn("expected a whole number", self.refusal(f"id x y\n{bad} 0 0", "range = 1"))
 
     def test_missing_values_and_infinities(self) -> None:
         cells = {"NA": 7, "nan": 7, "NaN": 7, "Inf": "inf", "-inf": "-inf", "2": 2}
         text = "id,x,y,heat\n" + "".join(f"{n},0,0,{cell}\n" for n, cell in enumerate(cells))
-        self.assertEqual([row[2] for row in self.read(text, 'sense("heat", 7)').values()], list(cells.values()))
+        self.assertEqual([row[2] for row in self.rows(text, 'sense("heat", 7)').values()], list(cells.values()))
 
     def test_among_strings_na_is_missing_only_where_the_others_are_quoted(self) -> None:
         for cells, wanted in (("ZA NA", ["ZA", "NA"]), ('"ZA" "NA" NA', ["ZA", "NA", "?"]),
                               ('"ZA,BW" NA', ["ZA,BW", "NA"])):
             text = "id,x,y,land\n" + "".join(f"{n},0,0,{cell}\n" for n, cell in enumerate(cells.split()))
-            self.assertEqual([row[2] for row in self.read(text, 'sense("land", "?")').values()], wanted)
+            self.assertEqual([row[2] for row in self.rows(text, 'sense("land", "?")').values()], wanted)
 
     def test_row_names(self) -> None:
         for separator in " \t,;":
             text = '"id" "x" "y" "on"\n"1" 5 2 3 TRUE\n"2" 6 4 0 NA\n'.replace(" ", separator)
-            self.assertEqual(self.read(text, 'sense("on", false)'), {5: [2, 3, True], 6: [4, 0, False]})
+            self.assertEqual(self.rows(text, 'sense("on", false)'), {5: [2, 3, True], 6: [4, 0, False]})
 
     def test_row_names_among_strings_alone_and_without_quotes(self) -> None:
         self.write("links.txt", '"from" "to"\n"1" "a" "b"\n')
@@ -184,13 +184,13 @@ class Tables(FileTest):
         for ids in ("7 Sum Mittel", "a b Total", "a NA b", "gateway 1 2", "0013 0014 00a1", "1.1 1.2", f"{10**19} 1"):
             text = "id,x,y\n" + "".join(f"{name},0,0\n" for name in ids.split())
             self.assertIn('`ids = "names"`', self.refusal(text, "range = 1"))
-            named = self.read(text, 'sense("name")', 'ids = "names"')
+            named = self.rows(text, 'sense("name")', 'ids = "names"')
             self.assertEqual([row[2] for row in named.values()], ids.split())
 
     def test_a_header_that_wraps(self) -> None:
         for end in ("\n", "\r\n"):
             text = '"Mote\nnumber",id,"Heat \n(C)",x,y\n5,0,20,1,2\n'.replace("\n", end)
-            self.assertEqual(self.read(text, 'sense("heat")', 'columns = { heat = "Heat (C)" }'), {0: [1, 2, 20]})
+            self.assertEqual(self.rows(text, 'sense("heat")', 'columns = { heat = "Heat (C)" }'), {0: [1, 2, 20]})
 
     def test_ids_that_are_names_and_parallel_links(self) -> None:
         self.write("links.csv", "from,to,length\n00:1b:02,00:1b:01,9\n00:1b:01,00:1b:02,NA\n"
@@ -201,7 +201,7 @@ class Tables(FileTest):
 
     def test_a_list_names_the_columns_of_a_table_with_no_header(self) -> None:
         for text in ("7 1.5 2 a\n8 0 1 b\n", "# motes\n\n7,1.5,2,a\r\n8,0,1,b", "7;1,5;2,0;a,b\n8;0;1;b\n"):
-            self.assertEqual(self.read(text, settings='columns = ["id", "y", "x", ""]'), {7: [2, 1.5, 7], 8: [1, 0, 8]})
+            self.assertEqual(self.rows(text, settings='columns = ["id", "y", "x", ""]'), {7: [2, 1.5, 7], 8: [1, 0, 8]})
         self.assertIn('columns = ["id", "x", "y"]', self.refusal("7 1.5 2\n", "range = 1"))
         self.assertIn("the list of columns has 2", self.refusal("7 1.5 2\n", "range = 1", 'columns = ["id", "x"]'))
 

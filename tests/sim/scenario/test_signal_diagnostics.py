@@ -66,10 +66,10 @@ class Diagnostics(harness.ShoalTest):
         self.assertEqual(done.stdout, "")
         return f"--- {content!r}\n{done.stderr}"
 
-    def test_scenarios(self) -> None:
+    def test_faulty_scenarios_are_refused(self) -> None:
         self.assert_snapshot("signals", "".join(self.refusal("s.toml", text) for text in SCENARIOS))
 
-    def test_tables_of_readings(self) -> None:
+    def test_faulty_tables_of_readings_are_refused(self) -> None:
         self.write("s.toml", 'signals.level.path = "t.csv"')
         self.assert_snapshot("readings", "".join(self.refusal("t.csv", text) for text in TABLES))
 

@@ -188,7 +188,7 @@ class Messages(ShoalTest):
             self.write(name, content)
         return self.shoal("run", "program.agg", "-s", "s.toml", "--format", "none", status=status).stderr
 
-    def test_errors(self) -> None:
+    def test_faulty_spaces_and_edge_lists_are_refused(self) -> None:
         near = FILE + "range = 1\n"
         move = "[[events]]\nat = 1\nmove = "
         cases = [("network.dimensions = 4",), ("network.layers = 2",), ('network.coordinates = "degree"',),
@@ -206,7 +206,7 @@ class Messages(ShoalTest):
                  (ALONE, "<graphml/>"), (FILE, "# Two links\n1 2\n2 3"), (near, "index,sensor_id,lat,lon\n0,7,3,4")]
         self.assert_snapshot("space", "".join(f"--- {case!r}\n{self.told(*case, status=1)}" for case in cases))
 
-    def test_warnings(self) -> None:
+    def test_what_may_be_misread_gets_a_warning(self) -> None:
         near = FILE + "range = 1\n"
         heights, renamed = "id,x,y,Z\n1,0,0,5", near + 'columns = { x = "lon", y = "lat" }\n'
         cases = [(near, heights), (renamed, "id,lat,lon\n1,3,4"), (GRAPH, graphml(XY, EDGE, crs="WGS 84")),

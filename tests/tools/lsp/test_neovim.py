@@ -2,24 +2,22 @@
 import json
 import os
 import re
-import subprocess
 from pathlib import Path
 
 import harness
 
 
 class NeovimTest(harness.ShoalTest):
-    def test_a_session(self) -> None:
+    def test_it_shows_errors_and_help_and_renames_a_val(self) -> None:
         [setup] = re.findall(r"```lua\n(.*?)```", (harness.ROOT / "docs/editors.md").read_text(encoding="utf-8"), re.S)
         self.write("init.lua", setup)
         self.write("session.lua", Path(__file__).with_name("session.lua").read_bytes())
         program = self.write("main.agg", '/// How far.\r\nval reach = gradient(mid() == 0) + true\r\n("😀é", nope)\r\n')
         homes = {f"XDG_{kind}_HOME": str(self.folder / "my home") for kind in ["CACHE", "CONFIG", "DATA", "STATE"]}
         path = f"{Path(harness.SHOAL).parent}:{os.environ['PATH']}"
-        subprocess.run(["nvim", "--headless", "-n", "-i", "NONE", "-u", "init.lua", "-c", "luafile session.lua"],
-                       cwd=self.folder, env={**os.environ, **homes, "PATH": path}, stdin=subprocess.DEVNULL,
-                       capture_output=True, timeout=harness.TIMEOUT_SECONDS, check=True)
-        self.assertEqual(json.loads((self.folder / "seen.json").read_text(encoding="utf-8")), {
+        self.execute("nvim", "--headless", "-n", "-i", "NONE", "-u", "init.lua", "-c", "luafile session.lua",
+                     env={**os.environ, **homes, "PATH": path})
+        self.assertEqual(json.loads(self.read("seen.json")), {
             "errors": ["nope", "+", "reach"],
             "hover": ["```agg", "val reach: num", "```", "It is a local value.", "", "How far.", ""],
             "signature": "gradient(source, metric = nbrRange)",

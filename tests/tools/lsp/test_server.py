@@ -85,7 +85,7 @@ class LookingTest(ServerTest):
     def hover(self, text: str) -> str:
         return self.at_caret("hover", text)["contents"]["value"]
 
-    def test_hover(self) -> None:
+    def test_hover_gives_the_type_and_the_comment(self) -> None:
         for text, *wanted in [
                 ("/// How far.\nval d‸ = nbr(1)\nminHood(d)", "val d: field of num", "is a field", "How far."),
                 ("val d = gradient(sense(\"s\"))\n‸d", "val d: num", "is a local value"),
@@ -106,7 +106,7 @@ class LookingTest(ServerTest):
         self.write("lib.agg", "val limit = 3")
         self.assertIn("val limit: num", self.hover('import "lib.agg" as l\nl.li‸mit'))
 
-    def test_definition(self) -> None:
+    def test_definition_follows_scopes_and_imports(self) -> None:
         self.write("lib.agg", "\n/// Far.\ndef far(x, limit = 1) = x > limit")
         for text, file, line, character in [
                 ("val x = 1\nval f = x => ‸x\nf(x)", "main.agg", 1, 8),
@@ -134,7 +134,7 @@ class LookingTest(ServerTest):
         self.assertEqual(self.diagnostics(name), [])
         self.assertIn("library", self.at_caret("rename", text.replace("def G", "def ‸G"), name, newName="H"))
 
-    def test_outline(self) -> None:
+    def test_the_outline_nests_and_keeps_a_broken_def(self) -> None:
         def names(symbols: Any) -> Any:
             return [(each["name"], names(each["children"])) if each.get("children") else each["name"]
                     for each in symbols]
@@ -172,7 +172,7 @@ class TypingTest(ServerTest):
             with self.subTest(text):
                 self.assertEqual(self.labels(text), wanted)
 
-    def test_signature_help(self) -> None:
+    def test_signature_help_marks_the_argument_at_the_caret(self) -> None:
         self.write("lib.agg", "def far(x, limit) = x")
         for text, label, active in [
                 ("G(true, [1, 2], ‸", "G(source, init, metric, accumulate)", "metric"),
@@ -211,7 +211,7 @@ class RenamingTest(ServerTest):
             with self.subTest(text):
                 self.assertEqual(self.renamed(text, "y"), wanted)
 
-    def test_refusals(self) -> None:
+    def test_a_renaming_that_could_change_the_meaning_is_refused(self) -> None:
         self.write("main.toml", "params.speed = 1")
         for text, new, reason in [
                 ("val y = 1\ndef f(‸x) = x + y\nf(1)", "y", "`y` on line 2 of main.agg would then mean something else"),

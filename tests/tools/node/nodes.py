@@ -122,9 +122,9 @@ class NodeTest(harness.ShoalTest):
         return process
 
     def certify(self, name: str) -> None:
-        subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes",
-                        "-subj", f"/CN={name}", "-addext", f"subjectAltName=IP:{LOOPBACK}", "-keyout", f"{name}.key",
-                        "-out", f"{name}.crt"], cwd=self.folder, check=True, capture_output=True)
+        self.execute("openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes",
+                     "-subj", f"/CN={name}", "-addext", f"subjectAltName=IP:{LOOPBACK}", "-keyout", f"{name}.key",
+                     "-out", f"{name}.crt")
 
     def until(self, holds: Callable[[], object]) -> None:
         deadline = time.monotonic() + PATIENCE_SECONDS

@@ -39,7 +39,7 @@ class ImageTest(NodeTest):
         self.shoal("compile", "image", "--bind", "pick=default", "-o", "again.shoal")
         self.assertEqual(self.result("again.shoal"), [10, "attic", [0, 0, 0]])
 
-    def test_faults(self) -> None:
+    def test_a_damaged_image_and_flags_that_do_not_fit_one_are_refused(self) -> None:
         self.compile("-o", "a.shoal")
         image = (self.folder / "a.shoal").read_bytes()
         self.write("cut.shoal", image[:-1])

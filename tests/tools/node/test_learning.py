@@ -29,11 +29,11 @@ class LearningTest(nodes.NodeTest):
         super().setUp()
         self.write("program.agg", PUPIL)
 
-    def read(self, name):
-        return json.loads((self.folder / name).read_text(encoding="utf-8"))
+    def stored(self, name):
+        return json.loads(self.read(name))
 
     def knows(self, name):
-        return (self.folder / name).exists() and [state["action"] for state in self.read(name)["states"]] == ["high"]
+        return (self.folder / name).exists() and [state["action"] for state in self.stored(name)["states"]] == ["high"]
 
     def pupil(self, number, taught, *flags):
         return self.node(number, *LEARN, "--sensor", f"taught={json.dumps(taught)}", "--save-policy", f"{number}.json",
@@ -51,7 +51,7 @@ class LearningTest(nodes.NodeTest):
                 node.stop()
                 self.assertEqual(node.dropped("unlearnable"), 0)
 
-    def test_over_mqtt(self):
+    def test_what_one_node_learns_crosses_a_broker(self):
         port = self.port(socket.SOCK_STREAM)
         self.broker(port)
         for number in range(2):
@@ -87,7 +87,7 @@ class LearningTest(nodes.NodeTest):
         self.assertTrue(self.knows("0.json"))
         self.write("start.json", json.dumps(start | {"states": []}))
         node.process.send_signal(signal.SIGHUP)
-        self.until(lambda: self.read("0.json")["states"] == [])
+        self.until(lambda: self.stored("0.json")["states"] == [])
 
     def test_stored_states_open(self):
         shutil.copy(FIXTURES / "node-state-v2.json", self.folder / "state.json")
@@ -95,17 +95,17 @@ class LearningTest(nodes.NodeTest):
                  "--sensor", "taught=true", "--save-policy", "0.json"]
         self.shoal("node", "program.agg", *flags)
         self.assertTrue(self.knows("0.json"))
-        state = self.read("state.json")
+        state = self.stored("state.json")
         self.write("state.json", json.dumps(state | {"learner": state["learner"].replace('"high"', '"hi"')}))
         self.assertIn("state.json", self.shoal("node", "program.agg", *flags, status=1).stderr)
 
     def test_a_stored_network_opens(self):
         shutil.copy(FIXTURES / "node-state-v2-network.json", self.folder / "state.json")
-        stored = json.loads(self.read("state.json")["learner"])
+        stored = json.loads(self.stored("state.json")["learner"])
         self.shoal("node", FIXTURES / "learner-v1.agg", "--id", 0, "--listen", self.address(), "--state", "state.json",
                    "--rounds", 1, "--learn", "react", "--save-policy", "0.json")
         self.assertGreater(stored["updates"], 0)
-        self.assertEqual(self.read("0.json"), stored["policy"])
+        self.assertEqual(self.stored("0.json"), stored["policy"])
 
     def test_an_image_brings_the_reward_and_the_policy(self):
         self.shoal("compile", "program.agg", "--sensor", "taught=true", "--learn", "pick", "-o", "program.shoal")
@@ -141,8 +141,9 @@ class LearningTest(nodes.NodeTest):
                                       "actions": ["low", "high"], "training": {"centred": True}, "states": [
                                           {"observed": [], "action": "high", "values": [0.25, 0.75], "visits": [9, 9]}]
                                       }))), "--sensor", "taught=false")
-            while (message := ear.recv(65536))[0] != 0xE1:
-                pass
+            # The teacher also sends its program's messages, which have another mark.
+            heard = (ear.recv(65536) for _ in range(1000))
+            message = next(datagram for datagram in heard if datagram[0] == 0xE1)
             teacher.stop()
             port = self.port()
             node = self.pupil(0, False, "--listen", f"{LOOPBACK}:{port}")
@@ -152,7 +153,7 @@ class LearningTest(nodes.NodeTest):
             ear.sendto(message[:5] + body + struct.pack("<I", zlib.crc32(body)), (LOOPBACK, port))
             self.until(lambda: node.dropped("unlearnable") == 1)
             self.more_rounds(node, 6)
-            self.assertEqual(self.read("0.json")["states"], [])
+            self.assertEqual(self.stored("0.json")["states"], [])
             ear.sendto(message, (LOOPBACK, port))
             self.until(lambda: self.knows("0.json"))
 
@@ -166,7 +167,7 @@ gain(n) + told(n)
         for _ in range(2):
             self.shoal("node", "program.agg", "--id", 7, "--listen", self.address(), "--rounds", 2, "--period", 0.01,
                        "--bind", "told=yes", "--log-holes", "log.jsonl")
-        lines = harness.samples((self.folder / "log.jsonl").read_text(encoding="utf-8"))
+        lines = harness.samples(self.read("log.jsonl"))
         self.assertLess(lines[0]["time"], lines[1]["time"])
         self.assertEqual([{key: line[key] for key in line if key != "time"} for line in lines], 2 * [
             {"device": 7, "hole": "gain", "observed": {"round": 1}, "default": [1], "chosen": [1], "reward": 10},

@@ -101,12 +101,12 @@ class CommandTest(NodeTest):
     def test_keys(self) -> None:
         self.shoal("keygen", "a.key")
         self.shoal("keygen", "b.key")
-        key = (self.folder / "a.key").read_text()
+        key = self.read("a.key")
         self.assertRegex(key, r"\A[0-9a-f]{64}\n\Z")
-        self.assertNotEqual(key, (self.folder / "b.key").read_text())
+        self.assertNotEqual(key, self.read("b.key"))
         self.assertEqual(stat.S_IMODE((self.folder / "a.key").stat().st_mode), 0o600)
         self.assertIn("never replaced", self.shoal("keygen", "a.key", status=1).stderr)
-        self.assertEqual((self.folder / "a.key").read_text(), key)
+        self.assertEqual(self.read("a.key"), key)
 
         self.write("a.key", "\ufeff" + key.upper().replace("\n", "\r\n"))
         self.assertEqual(self.alone("1", "--key-file", "a.key"), ([1, 1], ""))

@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 import harness
-from tools.node.nodes import LOOPBACK, PERIOD, Node, NodeTest, udp_socket
+from tools.node.nodes import LOOPBACK, PATIENCE_SECONDS, PERIOD, Node, NodeTest, udp_socket
 
 
 def wake_ups(node: Node) -> int:
@@ -27,10 +27,9 @@ class PaceTest(NodeTest):
         self.write("program.agg", program)
         with udp_socket() as peer:
             period = 10 if "nextRound" in program else PERIOD  # So long that no round is ever a whole period late.
-            node = self._start(["program.agg", "--id", 0, "--stats", "--period", period,
-                                "--listen", self.address(), "--peer", f"{LOOPBACK}:{peer.getsockname()[1]}",
-                                "--rounds", rounds, *arguments], {})
-            self.assertEqual(node.process.wait(), 0, node.log)
+            node = self.node(0, "--listen", self.address(), "--peer", f"{LOOPBACK}:{peer.getsockname()[1]}",
+                             "--rounds", rounds, *arguments, period=period)
+            self.assertEqual(node.process.wait(PATIENCE_SECONDS), 0, node.log)
             node.stop()
             peer.setblocking(False)
             found = []
@@ -107,7 +106,7 @@ class PaceTest(NodeTest):
         options = ["--send", "changed", "--heartbeat", 1000, "--state", "state.json"]
         self.assertEqual(len(self.rounds_that_sent("sumHood(nbr(1))", 2, *options)), 1)
         self.assertEqual(self.rounds_that_sent("sumHood(nbr(1))", 2, *options), [])
-        self.assertEqual(json.loads((self.folder / "state.json").read_text(encoding="utf-8"))["version"], 1)
+        self.assertEqual(json.loads(self.read("state.json"))["version"], 1)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Nodes on serial ports, and nodes that run images."""
+"""Nodes on serial ports."""
 import random
 import zlib
 
@@ -75,7 +75,7 @@ class SerialTest(NodeTest):
         self.more_rounds(node)
         self.assertGreater(len(self.packet_from(line)), 5000)
 
-    def test_wrong_ports(self) -> None:
+    def test_wrong_ports_are_refused(self) -> None:
         self.write("program.agg", "1")
         self.write("file", "")
         lines: list[tuple[list[str], int]] = [

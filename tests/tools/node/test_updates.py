@@ -6,10 +6,10 @@ import select
 import shutil
 import socket
 import threading
-import tty
 
 import harness
 from tools.node.nodes import LOOPBACK, NodeTest, udp_socket
+from tools.node.serial_lines import Line
 
 COUNT = "rep(0) { n => n + 1 }"
 OLD = f'("old", {COUNT}, hopDistance(mid() == 0))'
@@ -82,7 +82,7 @@ class UpdateTest(NodeTest):
 
     def test_twelve_nodes_in_a_lossy_line_all_end_on_the_new_program(self):
         self.shoal("keygen", "--signing", "stranger.key")
-        tag = bytes.fromhex((self.folder / "owner.key.pub").read_text().split()[1])[:8]
+        tag = bytes.fromhex(self.read("owner.key.pub").split()[1])[:8]
         wrong = [b"\xd1\x63" + tag + piece for update in [self.sign(9, '("forged", 0, 0)', key="stranger.key"),
                                                           self.sign(1, '("replayed", 0, 0)')]
                  for piece in pieces_of(update)]
@@ -138,14 +138,10 @@ class UpdateTest(NodeTest):
                 node.stop()
 
     def test_it_travels_over_a_serial_line(self):
-        ends = [os.openpty() for _ in range(2)]
-        for descriptor in sum(ends, ()):
-            tty.setraw(descriptor)
-            os.set_blocking(descriptor, False)
-            self.addCleanup(os.close, descriptor)
-        first, second = ends[0][0], ends[1][0]
-        self.relay([first, second], lambda end: os.write(first + second - end, os.read(end, 4096)))
-        nodes = [self.updatable(n, "--serial", os.ttyname(ends[n][1])) for n in range(2)]
+        lines = [self.enterContext(contextlib.closing(Line())) for _ in range(2)]
+        other = dict(zip(lines, reversed(lines)))
+        self.relay(lines, lambda line: other[line].write(os.read(line.fileno(), 4096)))
+        nodes = [self.updatable(n, "--serial", line.path) for n, line in enumerate(lines)]
         self.give(0, self.sign(1, NEW))
         self.until_release(nodes, 1)
 
@@ -294,7 +290,7 @@ class UpdateTest(NodeTest):
         self.assertEqual(node.latest()[0], "old")
         self.assert_snapshot("bad-updates", "".join(sorted(node.log.splitlines(keepends=True))))
 
-    def test_command_lines(self):
+    def test_wrong_keys_files_and_flags_are_refused(self):
         self.sign(1, OLD)
         self.shoal("keygen", "network.key")
         (self.folder / "owner.key.pub").chmod(0o600)

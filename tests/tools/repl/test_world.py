@@ -18,7 +18,7 @@ class World(harness.ShoalTest):
         done = self.shoal("repl", "-s", "s.toml", stdin=lines, status=None)
         return done.stdout + done.stderr
 
-    def test_looking(self) -> None:
+    def test_each_is_shown_as_the_network_steps_and_changes(self) -> None:
         self.assert_snapshot("world", self.session(
             ':metrics\n:step 2\n:signals\n:oracles\nval result = sense("heat")\n:step\n:metrics\n:undo\n'
             ":metrics total\n:m 2 5 0\n:oracles average\n:signals cold\n:set 0 heat = 1\n"))

@@ -266,9 +266,9 @@ class PagesTest(PageTest):
         self.browser.type("#device", "9876")
         self.assertEqual(float(self.readings("values")["result"]), harness.results(sample)[9876])
 
-    def test_train(self) -> None:
+    def test_a_training_shows_its_table_and_curves(self) -> None:
         self.shoal("train", EXPERIMENT, "-o", "policy.json", *QUICK)
-        policy = json.loads((self.folder / "policy.json").read_text())
+        policy = json.loads(self.read("policy.json"))
         self.open()
         names = [observation["name"] for observation in policy["observations"]]
         shown = {tuple(json.loads(row[name]) for name in names): row["action"] for row in self.rows()}
@@ -305,7 +305,7 @@ class PagesTest(PageTest):
         self.open()
         self.assertEqual(self.browser.texts(".charts"), plots)
 
-    def test_eval(self) -> None:
+    def test_an_evaluation_shows_the_scores_of_its_contenders(self) -> None:
         self.shoal("train", EXPERIMENT, "-o", "policy.json", *QUICK)
         evaluation = json.loads(self.shoal("eval", EXPERIMENT, "--policy", "policy.json", "--tuning", *QUICK).stdout)
         self.open()
@@ -322,7 +322,7 @@ class PagesTest(PageTest):
         best = min(evaluation["contenders"], key=lambda contender: float(contender["total"]["mean"]["value"]))
         self.assertEqual(self.rows()[0]["contender"], best["name"])
 
-    def test_sweep(self) -> None:
+    def test_a_sweep_ranks_its_settings(self) -> None:
         grid = 'sweep={ "learner.gamma" = [0.4, 0.9], "learner.alpha" = [0.1, 0.3, 0.5] }'
         sweep = json.loads(self.shoal("sweep", EXPERIMENT, "-o", "out", "--set", grid, *QUICK).stdout)
         self.open()
