@@ -8,6 +8,7 @@
 #include "io/console.hpp"
 #include "tools/node/learning.hpp"
 #include "tools/node/updater.hpp"
+#include "tools/node/warnings.hpp"
 
 namespace shoal::node {
 namespace {
@@ -68,13 +69,12 @@ void Reception::take(Bytes bytes, double time, const std::optional<Position>& he
   const Receipt receipt = device_.receive(packet.message, time, *link);
   if (receipt.dropped == Drop::Foreign && receipt.sender && namedAsForeign_.size() < maxNamedAsForeign &&
       namedAsForeign_.insert(*receipt.sender).second) {
-    io::tell(fmt::format(
-        "warning: device {} runs a different program, whose messages have another layout, so they are dropped\n",
-        *receipt.sender));
+    warn(fmt::format("device {} runs a different program, whose messages have another layout, so they are dropped",
+                     *receipt.sender));
   }
   if (receipt.dropped == Drop::Own && device_.rounds() > 0 && !areOfOneBoot(packet.message, device_.message()) &&
       !std::exchange(namedTwin_, true)) {
-    io::tell(fmt::format("warning: another device has the id {} too; give each node its own\n", device_.id()));
+    warn(fmt::format("another device has the id {} too; give each node its own", device_.id()));
   }
 }
 
@@ -98,9 +98,8 @@ void Reception::takeLearning(const Packet& packet, double time, const std::optio
   const Receipt receipt = learner->receive(packet.message, time);
   if (receipt.dropped) ++unlearnable_;
   if (receipt.dropped == Drop::Foreign && sender && !std::exchange(namedOtherLearner_, true)) {
-    io::tell(fmt::format(
-        "warning: device {} learns with another hole, model, --share or gamma, so what it shares is dropped\n",
-        *sender));
+    warn(fmt::format("device {} learns with another hole, model, --share or gamma, so what it shares is dropped",
+                     *sender));
   }
 }
 

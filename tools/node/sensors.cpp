@@ -109,9 +109,7 @@ std::optional<Value> toReading(const ProgramInfo& program, const std::string& na
   if (sensor == program.sensors.end()) {
     std::vector<std::string> known{"position"};
     for (const auto& entry : program.sensors) known.push_back(entry.first);
-    const auto nearest = nearestWord(name, known);
-    throw Error("the program has no sensor `" + printable(name) + "`", {},
-                nearest ? "did you mean `" + printable(*nearest) + "`?" : "");
+    throw Error("the program has no sensor `" + printable(name) + "`", {}, printable(didYouMean(name, known)));
   }
   if (json.is_null()) return std::nullopt;
   auto value = conform(toValue(json, sensor->second), sensor->second);

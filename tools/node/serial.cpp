@@ -16,6 +16,7 @@
 #include "io/descriptor.hpp"
 #include "io/usage.hpp"
 #include "tools/node/transport.hpp"
+#include "tools/node/warnings.hpp"
 
 namespace shoal::node {
 namespace {
@@ -72,8 +73,7 @@ class SerialTransport final : public Transport {
     // A longer queue would only bring the neighbours old news.
     if (unsent_.size() > bytesEachSecond_) {
       if (std::exchange(namedBacklog_, true)) return;
-      io::tell(fmt::format("warning: {} cannot keep up, so messages are left out; raise --baud or --period\n",
-                           printable(path_)));
+      warn(fmt::format("{} cannot keep up, so messages are left out; raise --baud or --period", printable(path_)));
       return;
     }
     // An end comes first too, which parts the packet from any noise on the line.
@@ -135,7 +135,7 @@ class SerialTransport final : public Transport {
 
   /// As when a cable is pulled. Each `send` then tries to open the port again.
   void lose() {
-    io::tell(fmt::format("warning: the serial port {} has gone; the node goes on without it\n", printable(path_)));
+    warn(fmt::format("the serial port {} has gone; the node goes on without it", printable(path_)));
     port_.reset();
     unsent_.clear();
     frame_.clear();

@@ -13,8 +13,8 @@
 #include <asio/ip/udp.hpp>
 #include <asio/ip/v6_only.hpp>
 
-#include "io/console.hpp"
 #include "tools/node/transport.hpp"
+#include "tools/node/warnings.hpp"
 
 namespace shoal::node {
 namespace {
@@ -73,8 +73,7 @@ class UdpTransport final : public Transport {
     for (Peer& peer : peers_) {
       std::error_code fault;
       socket_.send_to(asio::buffer(packet.data(), packet.size()), peer.endpoint, 0, fault);
-      if (fault && fault != peer.lastFault)
-        io::tell(fmt::format("warning: cannot send to {}: {}\n", peer.name, fault.message()));
+      if (fault && fault != peer.lastFault) warn(fmt::format("cannot send to {}: {}", peer.name, fault.message()));
       peer.lastFault = fault;
     }
   }

@@ -77,8 +77,7 @@ void Updater::resume(std::optional<std::uint64_t> release, Bytes snapshot) {
   if (kept_.fallback.release == state_.running() && !kept_.fallback.snapshot.empty()) {
     device_.restore(kept_.fallback.snapshot);
   } else {
-    io::tell(fmt::format("warning: the saved state is of release {}, so release {} starts afresh\n", savedBy,
-                         state_.running()));
+    warn(fmt::format("the saved state is of release {}, so release {} starts afresh", savedBy, state_.running()));
     prepare_(device_);
   }
   if (!state_.hasCandidate() || savedBy != kept_.latest->label.release) return;
@@ -200,8 +199,7 @@ void Updater::afterRound(bool succeeded) {
 
 void Updater::refuse(std::uint64_t release, const std::string& reason) {
   state_.refuse(release);
-  io::tell(
-      fmt::format("warning: refused release {}: {}; going on with release {}\n", release, reason, state_.running()));
+  warn(fmt::format("refused release {}: {}; going on with release {}", release, reason, state_.running()));
   folder_.reconsider([this](std::uint64_t passedOver) { return state_.standing().wants(passedOver); });
   kept_.openTrials = 0;
   save();
