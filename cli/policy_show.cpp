@@ -11,8 +11,7 @@ class PolicyShow final : public Command {
  public:
   void declare(Options& options) override {
     options.argument("FILE", "A policy, as `shoal train` writes it", file_);
-    options.add("--format", "FORMAT", "table (the default), csv, json or none",
-                choiceInto(format_, {"table", "csv", "json", "none"}));
+    declareFormat(options, format_);
     options.add("--report", "FILE.html", "Write a page, with plots of what a network does",
                 reportInto(report_, {".html"}));
   }

@@ -120,8 +120,7 @@ class Run final : public Command {
     declareBindings(options, bindings_);
     learning_.declare(options);
     options.add("--every", "SECONDS", "Sample on the way, and not only at the end", positiveInto(every_));
-    options.add("--format", "FORMAT", "table (the default), csv, json or none",
-                choiceInto(format_, {"table", "csv", "json", "none"}));
+    declareFormat(options, format_);
     options.add("--report", "FILE",
                 "Write a page that replays the run (.html), a picture of its end (.svg), or frames (%04d.svg)",
                 reportInto(report_, {".html", ".svg"}));

@@ -6,7 +6,6 @@
 #include "cli/frame/experiments.hpp"
 #include "io/columns.hpp"
 #include "io/files.hpp"
-#include "io/usage.hpp"
 #include "learn/results_text.hpp"
 #include "tools/report/comparison.hpp"
 #include "tools/report/learning.hpp"
@@ -51,7 +50,6 @@ class Sweep final : public Command {
   }
 
   int run() override {
-    if (folder_.empty()) throw io::UsageError("--output: the name is empty");
     tools::ConsoleMonitor monitor;
     const std::optional<learn::Sweep> sweep = learn::sweep(
         experiment_.file, experiment_.overrides,

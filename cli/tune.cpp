@@ -2,6 +2,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/frame/experiments.hpp"
+#include "cli/frame/outputs.hpp"
 #include "io/columns.hpp"
 #include "learn/tuning_text.hpp"
 
@@ -22,8 +23,7 @@ class Tune final : public Command {
   void declare(Options& options) override {
     experiment_.declareInputs(options);
     experiment_.declareSeed(options, "seed", "Override the seed of the search");
-    options.add("--format", "FORMAT", "table (the default), csv, json or none",
-                choiceInto(experiment_.format, {"table", "csv", "json", "none"}));
+    declareFormat(options, experiment_.format);
   }
 
   int run() override {

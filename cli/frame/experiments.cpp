@@ -31,8 +31,7 @@ void ExperimentOptions::declareInputs(Options& options) {
 
 void ExperimentOptions::declare(Options& options) {
   declareInputs(options);
-  options.add("--format", "FORMAT", "table (the default), csv, json or none",
-              choiceInto(format, {"table", "csv", "json", "none"}));
+  declareFormat(options, format);
   options.add("--report", "FILE.html", "Write a page of the results", reportInto(report, {".html"}));
 }
 

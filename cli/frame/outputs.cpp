@@ -56,4 +56,9 @@ Options::Reader reportInto(std::string& target, const std::vector<std::string>& 
                   [formats](const std::string& extension) { return std::ranges::count(formats, extension) > 0; });
 }
 
+void declareFormat(Options& options, std::string& format) {
+  options.add("--format", "FORMAT", "table (the default), csv, json or none",
+              choiceInto(format, {"table", "csv", "json", "none"}));
+}
+
 }  // namespace shoal::cli

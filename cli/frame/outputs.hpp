@@ -14,4 +14,7 @@ Options::Reader outputInto(std::string& target, const std::string& format);
 /// For the name of a report. It refuses every extension but these, so that a slip cannot overwrite a source file.
 Options::Reader reportInto(std::string& target, const std::vector<std::string>& formats);
 
+/// `--format`, for a command that prints its results.
+void declareFormat(Options& options, std::string& format);
+
 }  // namespace shoal::cli
