@@ -12,10 +12,6 @@ namespace shoal::lang {
 
 inline constexpr vm::SiteId noSite = std::numeric_limits<vm::SiteId>::max();
 
-inline bool encloses(Span outer, Span inner) {
-  return outer.file == inner.file && outer.begin <= inner.begin && inner.end <= outer.end;
-}
-
 /// Places in the source, each with the chain of calls that reaches it.
 class Sites final : public vm::SourceMap {
  public:

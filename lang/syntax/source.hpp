@@ -34,6 +34,10 @@ struct Span {
   bool operator==(const Span&) const = default;
 };
 
+inline bool encloses(Span outer, Span inner) {
+  return outer.file == inner.file && outer.begin <= inner.begin && inner.end <= outer.end;
+}
+
 /// The texts of one compilation.
 class Sources {
  public:

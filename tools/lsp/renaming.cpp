@@ -123,9 +123,7 @@ void checkAllAreKnown(const lang::Analysis& analysis, const std::string& oldName
   const lang::Sources& sources = *analysis.modules.sources;
   const auto isEither = [&](lang::Span span) { return sources.text(span) == oldName || sources.text(span) == newName; };
   for (const auto& use : analysis.names.uses) {
-    const auto holdsUse = [&](lang::Span skipped) {
-      return skipped.file == use.span.file && skipped.begin <= use.span.begin && use.span.end <= skipped.end;
-    };
+    const auto holdsUse = [&](lang::Span skipped) { return lang::encloses(skipped, use.span); };
     if (isEither(use.span) && std::ranges::any_of(analysis.names.skipped, holdsUse)) {
       throw Refusal(fmt::format("first mend the syntax error near {}", placeText(analysis, use.span)));
     }

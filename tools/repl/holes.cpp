@@ -42,6 +42,30 @@ learn::Experiment experimentOn(sim::Scenario scenario, const std::string& hole, 
   return experiment;
 }
 
+/// The rest of the command: `KEY=VALUE`, any number of times.
+io::Setting readSettings(Arguments& arguments) {
+  io::Setting settings;
+  while (!arguments.atEnd()) {
+    std::string assignment = arguments.token("");
+    if (assignment.find('=') == std::string::npos) arguments.fail("expected KEY=VALUE, as in `episodes=500`");
+    settings.apply(assignment.starts_with("learner.") ? assignment.substr(assignment.find('.') + 1) : assignment);
+  }
+  return settings;
+}
+
+/// Prints how the policy and the hole's default score on seeds that training never saw.
+void compareWithDefault(learn::Experiment experiment, const vm::Hole& hole, const std::string& policy) {
+  const std::string usual = hole.continuous ? "default" : hole.actions.front();
+  learn::Setup unlearned = experiment.evaluation;
+  unlearned.bindings.push_back({.hole = hole.name, .action = usual});
+  experiment.baselines = {{usual, std::move(unlearned)}};
+  const learn::Evaluation evaluation =
+      learn::evaluate(experiment, {.policy = learn::PolicyFile{"policy", policy}, .threads = 0});
+  io::print(fmt::format("{} on {} unseen seeds: {} with the policy, {} with `{}` alone\n", printable(evaluation.score),
+                        comparedEpisodes, io::shortNum(evaluation.contenders.front().total.mean.value, 4),
+                        io::shortNum(evaluation.contenders.back().total.mean.value, 4), usual));
+}
+
 }  // namespace
 
 const vm::Hole& Shell::readHole(Arguments& arguments) const {
@@ -74,11 +98,10 @@ void Shell::bind(Arguments& arguments) {
   }
   const std::string choice = arguments.rest("an action or a policy file");
   try {
-    session_.bind({hole, choice,
-                   tools::loadBindings(program, std::vector{hole.name + '=' + choice},
-                                       session_.scenario().rounds.period, tools::PolicyFiles::Replaceable)
-                       .front()
-                       .decider});
+    const tools::Binding loaded =
+        tools::loadBinding(program, program.findHole(hole.name).value(), choice, session_.scenario().rounds.period,
+                           tools::PolicyFiles::Replaceable);
+    session_.bind({hole, choice, loaded.decider});
   } catch (const io::UsageError&) {
     arguments.fail(fmt::format("the hole `{}` has no action `{}`", hole.name, choice),
                    hole.continuous
@@ -93,12 +116,7 @@ void Shell::train(Arguments& arguments) {
   Arguments peek = arguments;
   const bool isNamed = program.holes.size() != 1 || (!peek.atEnd() && peek.token("").find('=') == std::string::npos);
   const vm::Hole hole = isNamed ? readHole(arguments) : program.holes.front();
-  io::Setting settings;
-  while (!arguments.atEnd()) {
-    std::string assignment = arguments.token("");
-    if (assignment.find('=') == std::string::npos) arguments.fail("expected KEY=VALUE, as in `episodes=500`");
-    settings.apply(assignment.starts_with("learner.") ? assignment.substr(assignment.find('.') + 1) : assignment);
-  }
+  io::Setting settings = readSettings(arguments);
 
   const bool isScored = !session_.scenario().metrics.empty();
   sim::Scenario scenario = session_.changedScenario();
@@ -134,18 +152,7 @@ void Shell::train(Arguments& arguments) {
   io::print(fmt::format("trained `{}` by {} on {}, {}and bound it\n", hole.name, training->algorithm,
                         io::counted(last.episodes, "episode"),
                         training->learnedTables ? fmt::format("met {}, ", io::counted(last.states, "state")) : ""));
-  if (isScored) {
-    const std::string usual = hole.continuous ? "default" : hole.actions.front();
-    learn::Setup unlearned = experiment.evaluation;
-    unlearned.bindings.push_back({.hole = hole.name, .action = usual});
-    experiment.baselines = {{usual, std::move(unlearned)}};
-    const learn::Evaluation evaluation =
-        learn::evaluate(experiment, {.policy = learn::PolicyFile{"policy", training->policy}, .threads = 0});
-    io::print(fmt::format("{} on {} unseen seeds: {} with the policy, {} with `{}` alone\n",
-                          printable(evaluation.score), comparedEpisodes,
-                          io::shortNum(evaluation.contenders.front().total.mean.value, 4),
-                          io::shortNum(evaluation.contenders.back().total.mean.value, 4), usual));
-  }
+  if (isScored) compareWithDefault(std::move(experiment), hole, training->policy);
   policy_ = training->policy;
 }
 

@@ -14,11 +14,6 @@ constexpr std::string_view portPrefix = "repl__";
 
 std::string portName(EntryId id) { return fmt::format("{}{}", portPrefix, id); }
 
-const vm::Port* findOutput(const vm::Program& program, std::string_view name) {
-  const auto port = std::ranges::find(program.outputs, name, &vm::Port::name);
-  return port == program.outputs.end() ? nullptr : &*port;
-}
-
 /// One statement, which gives the entry's packed value the name of its port.
 void addInScope(Assembly& assembly, const Entry& entry, const Findings::Val& val) {
   assembly.add(fmt::format("val {} = repl__scope(() => {{", portName(entry.id)));
@@ -129,7 +124,7 @@ LiveProgram::LiveProgram(const Script& script, const lang::Options& options) : f
   }
 }
 
-const vm::Port* LiveProgram::portOf(EntryId id) const { return findOutput(*program, portName(id)); }
+const vm::Port* LiveProgram::portOf(EntryId id) const { return findPort(program->outputs, portName(id)); }
 
 std::vector<const vm::Port*> LiveProgram::outputs() const {
   std::vector<const vm::Port*> ports;
@@ -147,7 +142,7 @@ sim::RecordConverter LiveProgram::converterFrom(const LiveProgram& before, const
   };
   std::vector<Stretch> stretches;
   const auto carry = [&](const vm::Port* port) {
-    const vm::Port* old = port == nullptr ? nullptr : findOutput(*before.program, port->name);
+    const vm::Port* old = port == nullptr ? nullptr : findPort(before.program->outputs, port->name);
     if (old != nullptr && old->type == port->type) stretches.push_back({old->slot, port->slot, 1 + port->type.width()});
   };
   for (const EntryId id : unchanged) {

@@ -26,17 +26,6 @@ std::shared_ptr<vm::Decider> actionDecider(const vm::Hole& hole, const std::stri
                                    hole.name, choice, fmt::join(hole.actions, "`, `")));
 }
 
-Binding loadBinding(const vm::Program& program, std::size_t index, const std::string& choice, double period,
-                    PolicyFiles files) {
-  const vm::Hole& hole = program.holes[index];
-  if (!policy::namesPolicyFile(choice, hole.actions)) return {index, choice, std::nullopt, actionDecider(hole, choice)};
-  const auto read = files == PolicyFiles::Replaceable ? io::readToReplace : io::readFile;
-  const Policy file = Policy::parse(io::decodeText(read(choice, policy::maxPolicyBytes, "policy", {}), choice), choice);
-  const std::shared_ptr<const policy::Policy> found = api::policyFor(file, hole);
-  for (const Diagnostic& warning : changesSinceTraining(*found, hole, program, period, choice)) io::tell(warning);
-  return {index, choice, file, file.deciderFor(hole)};
-}
-
 }  // namespace
 
 bool isUnknownName(const Diagnostic& fault, std::string_view name) {
@@ -50,8 +39,18 @@ void suggestSensor(Diagnostic& fault, const std::map<std::string, Type>& sensors
   }
 }
 
-std::vector<Binding> loadBindings(const vm::Program& program, std::span<const std::string> assignments, double period,
-                                  PolicyFiles files) {
+Binding loadBinding(const vm::Program& program, std::size_t index, const std::string& choice, double period,
+                    PolicyFiles files) {
+  const vm::Hole& hole = program.holes[index];
+  if (!policy::namesPolicyFile(choice, hole.actions)) return {index, choice, std::nullopt, actionDecider(hole, choice)};
+  const auto read = files == PolicyFiles::Replaceable ? io::readToReplace : io::readFile;
+  const Policy file = Policy::parse(io::decodeText(read(choice, policy::maxPolicyBytes, "policy", {}), choice), choice);
+  const std::shared_ptr<const policy::Policy> found = api::policyFor(file, hole);
+  for (const Diagnostic& warning : changesSinceTraining(*found, hole, program, period, choice)) io::tell(warning);
+  return {index, choice, file, file.deciderFor(hole)};
+}
+
+std::vector<Binding> loadBindings(const vm::Program& program, std::span<const std::string> assignments, double period) {
   std::vector<Binding> bindings;
   for (const std::string& assignment : assignments) {
     const std::string name = assignment.substr(0, assignment.find('='));
@@ -66,7 +65,7 @@ std::vector<Binding> loadBindings(const vm::Program& program, std::span<const st
     if (std::ranges::find(bindings, *hole, &Binding::hole) != bindings.end()) {
       throw io::UsageError(fmt::format("--bind: the hole `{}` is bound twice", name));
     }
-    bindings.push_back(loadBinding(program, *hole, assignment.substr(name.size() + 1), period, files));
+    bindings.push_back(loadBinding(program, *hole, assignment.substr(name.size() + 1), period));
   }
   return bindings;
 }

@@ -30,9 +30,11 @@ struct Binding {
 /// Whether the command may later save a new policy over one that it has read.
 enum class PolicyFiles : std::uint8_t { Protected, Replaceable };
 
-/// Each assignment is `HOLE=ACTION` or `HOLE=policy.json`. Throws `UsageError` for an unknown hole or action.
-/// `period` is the time between rounds.
-std::vector<Binding> loadBindings(const vm::Program& program, std::span<const std::string> assignments, double period,
-                                  PolicyFiles files = PolicyFiles::Protected);
+/// `choice` is an action or a policy file, and `period` the time between rounds. Throws `UsageError` for an unknown
+/// action.
+Binding loadBinding(const vm::Program& program, std::size_t index, const std::string& choice, double period,
+                    PolicyFiles files = PolicyFiles::Protected);
+/// The same for each `HOLE=CHOICE`. It also throws `UsageError` for a hole that is unknown, or is named twice.
+std::vector<Binding> loadBindings(const vm::Program& program, std::span<const std::string> assignments, double period);
 
 }  // namespace shoal::tools
