@@ -91,16 +91,16 @@ Encoding measureNums(std::vector<double> nums) {
     return nums[static_cast<std::size_t>(std::lround(share * static_cast<double>(nums.size() - 1)))];
   };
   // Differences this small are only rounding.
-  const double dust = std::max(1e-9 * std::abs(quantile(0.5)), 1e-100);
+  const double rounding = std::max(1e-9 * std::abs(quantile(0.5)), 1e-100);
 
   // The mean and the deviation, once the tails have been pulled in.
   double low = quantile(0.05);
   double high = quantile(0.95);
-  if (const double middleHalf = quantile(0.75) - quantile(0.25); middleHalf > dust) {
+  if (const double middleHalf = quantile(0.75) - quantile(0.25); middleHalf > rounding) {
     low = std::max(low, quantile(0.25) - 3 * middleHalf);
     high = std::min(high, quantile(0.75) + 3 * middleHalf);
   }
-  if (high - low > dust) {
+  if (high - low > rounding) {
     const auto count = static_cast<double>(nums.size());
     double mean = 0;
     double variance = 0;
@@ -112,7 +112,7 @@ Encoding measureNums(std::vector<double> nums) {
   // Nearly always one value: a usual departure from it is to give an input of 2.
   const double usual = quantile(0.5);
   for (double& num : nums) num = std::abs(num - usual);
-  std::erase_if(nums, [&](double departure) { return departure <= dust; });
+  std::erase_if(nums, [&](double departure) { return departure <= rounding; });
   std::ranges::sort(nums);
   return {.centre = usual, .scale = nums.empty() ? std::max(std::abs(usual), 1.0) : quantile(0.5) / 2};
 }

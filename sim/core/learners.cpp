@@ -29,8 +29,8 @@ void Learners::learn(DeviceId device, bool firstRound, std::span<const vm::Step>
 }
 
 void Learners::deliver(Member& member, Tick now) {
-  for (; !member.letters.empty() && member.letters.front().arrival <= now; member.letters.pop_front()) {
-    member.learner->receive(*member.letters.front().bytes, member.letters.front().time);
+  for (; !member.inbox.empty() && member.inbox.front().arrival <= now; member.inbox.pop_front()) {
+    member.learner->receive(*member.inbox.front().bytes, member.inbox.front().time);
   }
 }
 
@@ -44,15 +44,14 @@ std::size_t Learners::update(Vertex vertex, Tick now, double time) {
 
 bool Learners::post(const World& world, Vertex to, Tick now) {
   if (!leaving_ || !world.devices[to].alive) return leaving_ != nullptr;
-  // A long sleep must not let the letters pile up.
+  // A long sleep must not let the messages pile up.
   deliver(members_[to], now);
-  members_[to].letters.push_back(
-      {now + world.plan->transit, world.plan->clock.time(now + world.plan->delay), leaving_});
+  members_[to].inbox.push_back({now + world.plan->transit, world.plan->clock.time(now + world.plan->delay), leaving_});
   return true;
 }
 
 void Learners::stop(Vertex vertex) {
-  members_[vertex].letters.clear();
+  members_[vertex].inbox.clear();
   members_[vertex].learner->restart();
 }
 

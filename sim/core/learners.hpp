@@ -44,14 +44,14 @@ class Learners final : public vm::Decider {
 
  private:
   using Bytes = std::shared_ptr<const std::vector<std::uint8_t>>;
-  struct Letter {
+  struct InTransit {
     Tick arrival = 0;
     double time = 0;
     Bytes bytes;
   };
   struct Member {
     std::unique_ptr<policy::DeviceLearner> learner;
-    std::deque<Letter> letters;  ///< By arrival.
+    std::deque<InTransit> inbox;  ///< By arrival.
     std::uint32_t sent = 0;
   };
 

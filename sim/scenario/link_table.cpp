@@ -8,6 +8,7 @@
 #include <unordered_map>
 
 #include "base/text.hpp"
+#include "sim/models/layout.hpp"
 
 namespace shoal::sim {
 namespace {
@@ -91,8 +92,7 @@ class LinkReader {
 
  private:
   std::optional<std::size_t> indexOf(DeviceId id) const {
-    if (devices_ != nullptr) return devices_->indexOf(id);
-    return id < network_.deviceCount() ? std::optional<std::size_t>(id) : std::nullopt;
+    return devices_ != nullptr ? devices_->indexOf(id) : indexOfId(network_, id);
   }
 
   /// Positions that are yet to be drawn give no distance, so there a stated length goes first.

@@ -75,20 +75,22 @@ void readNetwork(const io::Setting& table, LeftToMovement left, Scenario& scenar
   network.location = table.location();
   const bool linksNameDevices = table.find("links") != nullptr && !hasGridKeys(table) && !left.devices;
   const bool impliedFile = table.find("layout") == nullptr && (table.find("path") != nullptr || linksNameDevices);
-  const std::size_t layout = impliedFile ? 2 : table.choiceOr("layout", {"grid", "random", "file"});
-  if (layout != 0) refuse(table, {"rows", "layers", "spacing", "jitter"}, "is for layout = \"grid\"");
-  if (layout != 1) refuse(table, {"devices", "width", "height", "depth"}, "is for layout = \"random\"");
-  if (layout != 2) refuse(table, {"path"}, "is for layout = \"file\"");
-  if (layout != 2 && table.find("links") == nullptr) refuse(table, {"decimal"}, "is for layout = \"file\"");
+  enum class Kind : std::uint8_t { Grid, Random, File };
+  const Kind layout =
+      impliedFile ? Kind::File : static_cast<Kind>(table.choiceOr("layout", {"grid", "random", "file"}));
+  if (layout != Kind::Grid) refuse(table, {"rows", "layers", "spacing", "jitter"}, "is for layout = \"grid\"");
+  if (layout != Kind::Random) refuse(table, {"devices", "width", "height", "depth"}, "is for layout = \"random\"");
+  if (layout != Kind::File) refuse(table, {"path"}, "is for layout = \"file\"");
+  if (layout != Kind::File && table.find("links") == nullptr) refuse(table, {"decimal"}, "is for layout = \"file\"");
   readSpace(table, network);
-  if (layout == 0 && !left.devices) readGrid(table, scenario);
-  if (layout == 1) readRandom(table, left.area, scenario);
-  if (layout == 2) readFile(table, left.positions, scenario);
-  if (layout != 2 && !left.devices && table.find("links") != nullptr) {
+  if (layout == Kind::Grid && !left.devices) readGrid(table, scenario);
+  if (layout == Kind::Random) readRandom(table, left.area, scenario);
+  if (layout == Kind::File) readFile(table, left.positions, scenario);
+  if (layout != Kind::File && !left.devices && table.find("links") != nullptr) {
     network.links = std::make_shared<const std::vector<DeviceTable::Link>>(readLinksOfLayout(table, scenario));
   }
   if (const io::Setting* range = table.find("range")) network.range = readRange(*range, network);
-  network.shuffledIds = layout != 2 && table.choiceOr("ids", {"ordered", "shuffled"}) == 1;
+  network.shuffledIds = layout != Kind::File && table.choiceOr("ids", {"ordered", "shuffled"}) == 1;
   network.connected = table.flagOr("connected", false);
   readRadio(table, network);
   network.delay = table.numOr("delay", 0, io::Bound::NotNegative);

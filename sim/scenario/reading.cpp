@@ -85,9 +85,7 @@ DeviceReader::DeviceReader(const Network& network) : network_(&network), file_(t
 DeviceId DeviceReader::read(const io::Setting& item) const {
   if (item.kind() == io::Setting::Kind::String && !idsByName_.empty()) {
     if (const auto named = idsByName_.find(item.text()); named != idsByName_.end()) return named->second;
-    const auto nearest = nearestWord(item.text(), file_->names);
-    item.fail(fmt::format("no device is named `{}`", item.text()),
-              nearest ? fmt::format("did you mean `{}`?", *nearest) : "");
+    item.fail(fmt::format("no device is named `{}`", item.text()), didYouMean(item.text(), file_->names));
   }
   const DeviceId id = item.whole(0, maxDeviceId);
   if (indexOfId(*network_, id)) return id;
