@@ -32,6 +32,8 @@ if(SHOAL_TOOLS)
   add_dependencies(shoal_product shoal)
   install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs ${PROJECT_SOURCE_DIR}/examples TYPE DOC
           USE_SOURCE_PERMISSIONS PATTERN build EXCLUDE PATTERN __pycache__ EXCLUDE)
+  # The manual's index, and a page that it links to.
+  install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/SECURITY.md TYPE DOC)
 endif()
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC)
 

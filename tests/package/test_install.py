@@ -14,6 +14,10 @@ class InstallTest(HostTest):
         guide = (harness.ROOT / "docs/embedding.md").read_text(encoding="utf-8")
         self.assertIn((self.examples / "host.cpp").read_text(encoding="utf-8"), guide)
 
+    def test_the_manual_comes_with_its_index(self) -> None:
+        manual = next(self.prefix.rglob("tutorial.md")).parent.parent
+        self.assertLessEqual({"README.md", "SECURITY.md"}, {file.name for file in manual.iterdir()})
+
     def test_pkg_config(self) -> None:
         libraries = next(self.prefix.rglob("libshoal.so")).parent
         flags = self.call("pkg-config", "--cflags", "--libs", "shoal", PKG_CONFIG_PATH=f"{libraries}/pkgconfig").split()
