@@ -86,7 +86,7 @@ def actions_of(value: object, name: str, rows: tuple[int, ...], components: int)
         array = array_of(value, name, "iuf", "of numbers")
     shape = (*rows, components) if components else rows
     if array.shape != shape:
-        raise Error(f"{name} must have the shape {shape}, but has {array.shape}")
+        raise Error(f"{name} must have the shape {shape}, and not {array.shape}")
     if components and np.isnan(array).any():
         raise Error(f"{name} must not be NaN")
     return array.astype(np.float64, copy=False)

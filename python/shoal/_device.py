@@ -15,6 +15,16 @@ def _bytes_of(data: object, name: str) -> bytes:
     return bytes(data)
 
 
+def _compiled(program: Program | Path) -> _core.Program:
+    try:
+        return (program if isinstance(program, Program) else Program.load(program))._compiled
+    except Error as error:
+        if error.diagnostic.code == "unknown-sensor":
+            name = error.diagnostic.subject
+            error.add_note(f'in Python, give the `Program` its type, as in sensors={{"{name}": bool}}')
+        raise
+
+
 class Device:
     """One device of a network. A call that fails changes nothing. Times are seconds on any one clock.
 
@@ -33,7 +43,7 @@ class Device:
     def __init__(self, program: Program | Path, id: int, *, seed: int = 1, retain: float = 5.0,
                  epoch: int | None = None, period: float = 1.0, heartbeat: float | None = None,
                  sends_only_changes: bool = False, reactive: bool = False) -> None:
-        self._program = (program if isinstance(program, Program) else Program.load(program))._compiled
+        self._program = _compiled(program)
         self._id = whole(id, "the id", 0, GREATEST_ID)
         core = _core.Device(self._program, self._id, whole(seed, "the seed", 0, GREATEST_SEED),
                             retain if retain == float("inf") else finite(retain, "`retain`"),

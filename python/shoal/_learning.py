@@ -105,6 +105,8 @@ def _with_seed(settings: Settings | None, key: str, seed: int | None) -> Setting
 def _named(policy: Policy | Path | None) -> tuple[str, str] | None:
     if policy is None:
         return None
+    if isinstance(policy, Training):
+        raise Error("a `Training` is not a policy", "give its `policy`")
     loaded = policy if isinstance(policy, Policy) else Policy.load(policy)
     return loaded._name, loaded.text
 

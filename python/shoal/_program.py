@@ -127,6 +127,8 @@ class Program:
         try:
             self._compiled
         except Error as error:
+            if source.endswith(".agg") and source.isprintable() and "//" not in source:
+                raise Error(f"{shown(source)} is not the text of a program", "`Program.load` reads a file") from None
             if error.diagnostic.code != "unknown-sensor" or sensors is not None or scenario is not None:
                 raise
 

@@ -29,17 +29,18 @@ void refuseUnknownAtTop(const io::Setting& root) {
   const io::Setting::Words keys{"seed",    "duration", "params",   "network",   "rounds",
                                 "sensors", "events",   "mobility", "obstacles", "oracles",
                                 "metrics", "energy",   "limits",   "signals",   "vary"};
-  const auto entries = root.entries();
-  const auto unknown = std::ranges::find_if(
-      entries, [&](const io::Setting& entry) { return std::ranges::find(keys, entry.key()) == keys.end(); });
+  const auto isStrayValue = [&](const io::Setting& entry) {
+    return entry.kind() != io::Setting::Kind::Table && std::ranges::find(keys, entry.key()) == keys.end();
+  };
   try {
+    refuseMisplaced(root, networkKeys, "network");
+    refuseMisplaced(root, roundsKeys, "rounds");
     root.allow(keys);
   } catch (const Error& error) {
-    if (unknown->kind() == io::Setting::Kind::Table) throw;
+    if (std::ranges::none_of(root.entries(), isStrayValue)) throw;
     Diagnostic fault = error.diagnostic();
-    fault.notes.push_back({.message = fmt::format("a param of the program would be `params.{0}`, and a sensor "
-                                                  "`sensors.{0}`",
-                                                  printable(unknown->key()))});
+    fault.notes.push_back(
+        {.message = "a param of the program is set as `params.NAME`, and a sensor as `sensors.NAME`"});
     throw Error(std::move(fault));
   }
 }
@@ -90,8 +91,6 @@ Scenario readScenario(const io::Setting& root) {
     throw Error("this is an experiment, not a scenario", scenarios->keyLocation(), "give one of its `scenarios` here");
   }
   if (root.find("vary") != nullptr) return readVaried(root, readScenario);
-  refuseMisplaced(root, networkKeys, "network");
-  refuseMisplaced(root, roundsKeys, "rounds");
   refuseUnknownAtTop(root);
   refuseMisplaced(root.table("network"), roundsKeys, "rounds");
   refuseMisplaced(root.table("rounds"), networkKeys, "network");

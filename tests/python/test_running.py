@@ -118,6 +118,15 @@ class RunTest(PackageTest):
         with self.refused("nested"):
             shoal.Program("param p = 1\np", params={"p": itself})
 
+    def test_a_likely_slip_is_told_what_was_meant(self):
+        with self.refused("`Program.load` reads a file"):
+            shoal.Program("examples/gradient.agg")
+        with self.refused("give its `policy`"):
+            shoal.evaluate(DUTY, shoal.train(DUTY, set={"learner.episodes": 1}))
+        with self.refused("no sensor named") as refusal:
+            shoal.Device(shoal.Program('gradient(sense("door"))'), 1)
+        self.assertIn('sensors={"door": bool}', refusal.exception.__notes__[0])
+
     def test_a_study_gives_the_table_of_the_command(self):
         program, scenario = DUTY.with_name("coin.agg"), DUTY.with_name("field.toml")
         study = shoal.study(program, scenario, seeds=3, every=2, set={"duration": 4},
