@@ -105,8 +105,12 @@ def toml(value: object, depth: int = 0) -> str:
         value = value.tolist()
     if isinstance(value, bool):
         return "true" if value else "false"
-    if isinstance(value, (int, float)):
-        return str(value + 0 if abs(value) < 2**63 else float(value))
+    if isinstance(value, int) and abs(value) < 2**63:
+        return str(int(value))
+    if isinstance(value, int):  # TOML has no larger whole numbers.
+        return str(finite(value, "a setting"))
+    if isinstance(value, float):
+        return str(float(value))
     if isinstance(value, (str, os.PathLike)):
         return json.dumps(_unicode(os.fsdecode(value)), ensure_ascii=False).replace("\x7f", "\\u007f")
     if isinstance(value, (list, tuple, range)):

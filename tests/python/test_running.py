@@ -107,6 +107,7 @@ class RunTest(PackageTest):
         for named in [{"seed": -1}, {"every": 0}, {"every": math.nan}, {"every": 1e-12}, {"threads": 0}, {"set": [1]},
                       {"set": {"nothing": 1}}, {"set": {"params.p": itself}}, {"set": {"params.p": object()}},
                       {"set": {"params.p": "\ud800"}}, {"set": {"\ud800": 1}}, {"bind": {"h": "a"}}, {"bind": {"h": 3}},
+                      {"set": {"params.p": 10**400}},
                       {"every": 10**400}, {"every": np.float32("inf")}, {"show": {"nothing": 1}},
                       {"scenario": "absent.toml"}, {"scenario": 3}, {"scenario": "a\0b"}, {"scenario": "\udc80.toml"}]:
             with self.subTest(named=list(named)), self.assertRaises(shoal.Error):
