@@ -49,8 +49,7 @@ std::uint32_t Code::append(const Operation& operation, SiteId site) {
       detail.modes.at(i) = operation.operands[i].mode;
     }
   }
-  const std::size_t immediates = row.count(Role::Immediate) + row.count(Role::Target);
-  for (std::size_t i = 0; i < immediates; ++i) write(operation.immediates.at(i));
+  for (std::size_t i = 0; i < row.immediateCount(); ++i) write(operation.immediates.at(i));
   instructions.push_back(instruction);
   details.push_back(detail);
   return static_cast<std::uint32_t>(instructions.size() - 1);

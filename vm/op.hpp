@@ -73,6 +73,8 @@ struct OpInfo {
     for (const Word& word : words) found += word.role == role ? 1 : 0;
     return found;
   }
+  /// The target of a jump counts as one.
+  constexpr std::size_t immediateCount() const { return count(Role::Immediate) + count(Role::Target); }
   constexpr bool hasLists() const { return words.front().role == Role::List; }
   constexpr bool jumps() const { return count(Role::Target) > 0; }
   constexpr bool isEntrywise() const { return nature == Nature::Cheap || nature == Nature::Costly; }

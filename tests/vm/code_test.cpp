@@ -34,7 +34,7 @@ TEST_CASE("every instruction has a handler, and decodes as it was encoded") {
     given.results.resize(row.hasLists() ? 2 : row.count(Role::Result), {10});
     given.operands.resize(row.hasLists() ? 4 : row.count(Role::Operand) + row.count(Role::Entries));
     for (std::uint32_t i = 0; i < given.operands.size(); ++i) given.operands[i].index = 11 + i;
-    for (std::uint32_t i = 0; i < row.count(Role::Immediate) + row.count(Role::Target); ++i) given.immediates.at(i) = i;
+    for (std::uint32_t i = 0; i < row.immediateCount(); ++i) given.immediates.at(i) = i;
 
     const std::uint32_t index = code.append(given);
     CHECK((code.instructions[index].handler != nullptr));

@@ -42,7 +42,7 @@ constexpr auto storedInputNames =
     std::to_array<std::string_view>({"id", "time", "dt", "x", "y", "z", "ids", "ranges", "lags", "xs", "ys", "zs"});
 static_assert(storedInputNames.size() == inputCount);
 
-/// The byte that each register after the inputs starts with. With `hasValue`, a constant follows.
+/// The byte that each register after the inputs starts with. With `hasValueFlag`, a constant follows.
 constexpr unsigned constantFlag = 1;
 constexpr unsigned fieldFlag = 2;
 constexpr unsigned hasValueFlag = 4;
@@ -79,10 +79,6 @@ Cell readConstant(ImageReader& in, Heap& heap, std::size_t depth) {
   }
   items.value.object()->isSet = letter == 'S' ? 1 : 0;
   return items.value;
-}
-
-std::size_t immediatesOf(const OpInfo& row) {
-  return row.count(OpInfo::Role::Immediate) + row.count(OpInfo::Role::Target);
 }
 
 void writeRegisters(ImageWriter& out, const Code& code) {
@@ -127,7 +123,7 @@ void writeInstructions(ImageWriter& out, const Code& code, SiteCollector& sites)
       out.varint(addresses->size());
       for (const auto [index, mode] : *addresses) out.varint(index * storedModes + static_cast<std::uint64_t>(mode));
     }
-    for (std::size_t k = 0; k < immediatesOf(info(operation.op)); ++k) out.varint(operation.immediates.at(k));
+    for (std::size_t k = 0; k < info(operation.op).immediateCount(); ++k) out.varint(operation.immediates.at(k));
   }
 }
 

@@ -1,11 +1,10 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <functional>
-#include <string_view>
 #include <utility>
 
 #include "base/random.hpp"
+#include "vm/cell_hash.hpp"
 #include "vm/frame.hpp"
 #include "vm/ops/prefetch.hpp"
 #include "vm/ops/table.hpp"
@@ -41,19 +40,6 @@ void canonicalise(Cell* cells, std::size_t count) {
   }
 }
 
-std::uint64_t hash(std::uint64_t seed, std::span<const Cell> cells) {
-  for (const Cell cell : cells) {
-    if (!cell.isObject()) {
-      seed = mix(seed, cell.bits());
-    } else if (cell.object()->isText != 0) {
-      seed = mix(seed, std::hash<std::string_view>()(cell.text()));
-    } else {
-      seed = hash(mix(seed, cell.object()->size), cell.items());
-    }
-  }
-  return seed;
-}
-
 const Instruction* enterKey(const Instruction* ip, Register* r, Frame& f) {
   f.at = ip;
   const std::span<const Address> operands = f.operands(ip);
@@ -86,7 +72,7 @@ const Instruction* enterKey(const Instruction* ip, Register* r, Frame& f) {
   scope.next = key;
   // No two instructions have one `listStart`, so it tells this keyed scope from the others.
   if (!f.program->trainedHoles.empty())
-    scope.path = hash(mix(scope.path, ip->as<Op::EnterKey>().listStart), {key, keyWidth});
+    scope.path = mixCells(mix(scope.path, ip->as<Op::EnterKey>().listStart), {key, keyWidth});
   return proceed(ip, r, f);
 }
 
