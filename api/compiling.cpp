@@ -45,6 +45,7 @@ struct Program::Source {
     const auto source =
         std::make_shared<Source>(Source{std::move(main), innerOptions(given, std::move(defaultImporter))});
     lang::Compiled compiled = source->compileFirst();
+    // This throws for a name that is no hole's.
     for (const std::string& hole : given.learnedHoles) api::holeIndex(*compiled.program, hole);
     policy::Image image{.program = compiled.program, .unreadSensors = given.sensors};
     for (const vm::Port& port : compiled.program->sensors) image.unreadSensors.erase(port.name);

@@ -65,6 +65,7 @@ HoleInfo Policy::info(std::string_view hole) const {
                                      .actions = one.actions,
                                      .continuous = one.continuous,
                                      .perNeighbour = one.perNeighbour});
+  // A policy file keeps the names of a record, but no other type of a choice.
   if (info.continuous && info.continuous->type.names().empty()) {
     const std::size_t width = one.outputCount();
     info.continuous->type = width == 1 ? Type::num() : Type::tuple(std::vector(width, Type::num()));

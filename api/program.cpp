@@ -27,7 +27,8 @@ ProgramInfo describe(const policy::Image& image) {
   for (const auto& port : program.sensors) info.sensors[port.name] = port.type;
   for (const auto& [name, type] : image.unreadSensors) info.unreadSensors.push_back(name);
   for (const auto& port : program.outputs) info.outputs[port.name] = port.type;
-  // The program's own hole hides the library's. Asking `findHole` for each would take hours for a forged image.
+  // The program's own hole hides the library's. `findHole` knows that too, but calling it for each hole would take
+  // quadratic time, and a forged image may have very many.
   for (const vm::Hole& hole : program.holes) {
     if (!hole.inLibrary || !info.holes.contains(hole.name)) info.holes[hole.name] = api::describeHole(hole);
   }

@@ -63,7 +63,7 @@ std::string formatPolicies(std::span<const Policy> policies);
 /// in its observations or choices.
 const Policy& policyFor(const vm::Hole& hole, std::span<const Policy> policies, const std::string& file);
 
-/// A warning for each param, for the hole's bounds and for the period, if it was another in training, since that can
+/// A warning for each param, for the hole's bounds and for the period, if it has changed since training, since that can
 /// change what the observations and choices mean.
 std::vector<Diagnostic> changesSinceTraining(const Policy& policy, const vm::Hole& hole, const vm::Program& program,
                                              std::optional<double> period, const std::string& file);

@@ -26,9 +26,9 @@ Inbox inheritedInbox(const Program& from, const Inbox& earlier, const Program& t
   if (compareMessages(from, to) == MessageChange::NewValues) return inbox;
   std::vector<std::uint8_t> bytes;
   ByteWriter out(bytes);
-  earlier.save(out, true, true);
+  earlier.save(out, /*withHeights=*/true, /*withLifetimes=*/true);
   ByteReader in(bytes);
-  inbox.load(in, from, true, true);
+  inbox.load(in, from, /*withHeights=*/true, /*withLifetimes=*/true);
   return inbox;
 }
 

@@ -285,7 +285,7 @@ class Call {
     }
     if (inOrder < cells.size()) return {};
     if (rises == cells.size()) return asSet();
-    const Heap::Items set = make(rises + 1);
+    const Heap::Items set = make(rises + 1);  // A repeat at the end is written one cell past the set.
     set.cells[0] = cells[0];
     for (std::size_t i = 1, kept = 1; i < cells.size(); ++i) {
       set.cells[kept] = cells[i];

@@ -70,7 +70,7 @@ struct Primitive {
   Primitive(Kind kind, Type type);
   std::string_view name() const;
   bool operator==(const Primitive&) const = default;
-  /// Whether it can do more than give a value, short of reaching a limit.
+  /// Whether it can fail on some arguments, or calls the host, so that the optimiser must not drop or move it.
   bool hasEffect() const {
     return kind == Kind::Demand || kind == Kind::Range || kind == Kind::Host || kind == Kind::AddLists ||
            kind == Kind::SubtractLists || kind == Kind::DotLists;

@@ -48,7 +48,8 @@ class TypeReader {
   }
 
   void finish() {
-    if (!accept("") || !rest_.empty()) fail("the end");
+    skipSpaces();
+    if (!rest_.empty()) fail("the end");
   }
 
  private:
@@ -65,7 +66,7 @@ class TypeReader {
     expect("(");
     while (!accept(")")) {
       if (!components.empty()) expect(",");
-      accept("");
+      skipSpaces();
       const std::string name(rest_.substr(0, rest_.find_first_of(" =,()")));
       if (name.empty()) fail("a name");
       expect(name);
@@ -75,8 +76,12 @@ class TypeReader {
     return Type::record(std::move(components));
   }
 
-  bool accept(std::string_view word) {
+  void skipSpaces() {
     while (rest_.starts_with(' ')) rest_.remove_prefix(1);
+  }
+
+  bool accept(std::string_view word) {
+    skipSpaces();
     if (!rest_.starts_with(word)) return false;
     rest_.remove_prefix(word.size());
     return true;

@@ -90,7 +90,7 @@ Diagnosis diagnose(const UnknownUse& use, const Sources& sources, const OuterNam
   Diagnostic& error = result.error;
   const std::string_view after = std::string_view(sources[use.span.file].text).substr(use.span.end);
   const std::string_view foreign = foreignHintAt(name, after);
-  // Many of the peers' functions, such as `count`, are likely names for a value too.
+  // Many functions of related languages, such as `count`, are likely names for a value too.
   const bool isCalled = after.starts_with('(') || after.starts_with(" (") || after.starts_with('.');
   const bool isSurelyForeign = !foreign.empty() && (isCalled || name == "_" || lowerCase(name) != name);
   if (namesChoice(use)) {

@@ -72,12 +72,13 @@ void Cursor::blameArgument(Fault fault, Diagnostic& diagnostic) const {
   // A hint may quote the faulty code, which the user knows by another name.
   const std::size_t mention = diagnostic.hint.find(innerName);
   if (mention != std::string::npos) diagnostic.hint.replace(mention, innerName.size(), name);
-  // Some peers' blocks take the gradient itself. To compare that with 0 would compile, but mean something else.
+  // In some related languages, blocks take the gradient itself. To compare that with 0 would compile, but mean
+  // something else.
   if (fault == Fault::TypeMismatch && innerName == "`source`" && !isCalled && given->value.is(Type::Kind::Num) &&
       sites->sources()[span.file].inLibrary) {
     diagnostic.hint = "give the bool that is true at the sources, and not a distance from them";
   }
-  // The peers' blocks have our names, but often another order of parameters.
+  // The blocks of related languages have our names, but often another order of parameters.
   if ((fault == Fault::FunctionNotAllowed || fault == Fault::WrongArguments) && at->function->parameters.size() > 1 &&
       given->name.empty() && needsArguments(given->value)) {
     diagnostic.hint = "check the order of the arguments, and this function's parameters; arguments can be named";

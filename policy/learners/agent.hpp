@@ -26,7 +26,7 @@ inline double discountOver(double gamma, double periods) { return periods == 1 ?
 /// Plays one hole for one episode, on every device, for a learner that reads rewards.
 class Agent : public vm::Decider {
  public:
-  /// Those of the decisions so far.
+  /// What the decisions so far have earned.
   struct Rewards {
     std::uint64_t count = 0;
     double sum = 0;

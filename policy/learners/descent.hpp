@@ -26,7 +26,7 @@ class Rows {
   std::size_t size() const { return size_; }
   std::size_t width() const { return width_; }
   std::span<const double> operator[](std::size_t row) const { return {nums_.data() + row * width_, width_}; }
-  /// Adds the row if it is the next.
+  /// A row to write to. If `row` is `size()`, a row of zeros is added first.
   std::span<double> edit(std::size_t row) {
     if (row == size_) nums_.resize(++size_ * width_);
     return {nums_.data() + row * width_, width_};

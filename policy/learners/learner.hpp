@@ -56,7 +56,8 @@ struct StepReport {
   double score = 0;                                          ///< The mean over those episodes.
   double reward = std::numeric_limits<double>::quiet_NaN();  ///< The mean over decisions, if rewards were read.
   double epsilon = 0;
-  /// Of what there was to learn from: the rewards, or for a search 0, and 1 if its candidates' scores differed.
+  /// The range of what there was to learn from, such as the rewards. For a search it is 0 to 1 if the candidates'
+  /// scores differed, and otherwise only 0.
   Spread signal;
   std::string divergence;  ///< Why the learner cannot go on, if it cannot.
 };

@@ -16,8 +16,12 @@ constexpr std::array<std::size_t, 2> criticHidden{32, 16};
 constexpr double leastSigma = 1e-3;
 constexpr double mostSigma = 2;
 
-/// The mean and the deviation of the rows' last nums.
-std::pair<double, double> lastColumnSpread(const Rows& rows) {
+struct Moments {
+  double mean;
+  double deviation;
+};
+
+Moments momentsOfLastColumn(const Rows& rows) {
   const auto count = static_cast<double>(rows.size());
   double mean = 0;
   double variance = 0;
@@ -29,7 +33,7 @@ std::pair<double, double> lastColumnSpread(const Rows& rows) {
 /// Moves the critic's centre and scale towards those of the returns, and changes its last weights so that its values
 /// stay as they are (van Hasselt and others' PopArt).
 void followReturns(Critic& critic, const Rows& returns, std::size_t number) {
-  const auto [mean, deviation] = lastColumnSpread(returns);
+  const auto [mean, deviation] = momentsOfLastColumn(returns);
   const double share = std::max(0.1, 1 / static_cast<double>(number + 1));
   const double centre = std::lerp(critic.centre, mean, share);
   const double scale = std::lerp(critic.scale, std::max({deviation, 1e-6 * std::abs(mean), 1e-100}), share);
@@ -87,9 +91,9 @@ class ActorCritic {
 
   void updateActor(const Rows& decisions, std::size_t number) {
     const double rate = rateOfUpdate(settings_, number);
-    const std::pair<double, double> advantages = lastColumnSpread(decisions);
+    const Moments advantages = momentsOfLastColumn(decisions);
     const auto standardised = [&](const DrawnAction& drawn) {
-      return advantages.second > 0 ? (drawn.advantage - advantages.first) / advantages.second : 0;
+      return advantages.deviation > 0 ? (drawn.advantage - advantages.mean) / advantages.deviation : 0;
     };
     forEachActorStep(actor_.network().perceptron, logSigmas_, decisions, settings_, mix(mix(key_, 1), number),
                      standardised, [&](std::span<const double> gradient, std::span<const double> sigmaSlopes) {

@@ -9,7 +9,7 @@
 namespace shoal::python {
 namespace {
 
-/// A list may hold itself.
+/// Without a limit, a list that holds itself would overflow the stack.
 constexpr std::size_t deepestValue = 64;
 
 Value nestedValue(py::handle object, std::size_t depth) {
@@ -167,7 +167,7 @@ sim::BatchCallback toCallback(py::function function) {
         const Nums given(
             callParking(*held, py::make_tuple(observationRows(decisions), decisions.front().defaults.size())));
         if (static_cast<std::size_t>(given.size()) != answers.size())
-          throw Error("the function gave too few or too many");
+          throw Error("the function gave the wrong number of answers");
         std::copy_n(given.data(), answers.size(), answers.begin());
       } catch (const py::error_already_set&) {
         // The package has kept the exception, and raises it again once the run has failed.

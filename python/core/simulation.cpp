@@ -135,7 +135,7 @@ void defineSimulation(py::module_& module) {
       .def(py::init<Program, const sim::Scenario&, unsigned>())
       .def("copy",
            [](Held& held) {
-             held.get();
+             held.get();  // It throws if a round has failed.
              return held;
            })
       .def("warn", &Held::warn)

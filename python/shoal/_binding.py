@@ -86,6 +86,7 @@ class Exclusive(Generic[Core]):
 
 
 def _word(hole: str, choice: object) -> str:
+    """As `--bind` takes it. A path gets a folder, so that it is never taken for an action."""
     if not isinstance(choice, (str, os.PathLike)):
         raise Error(f"`{hole}` must be bound to an action, a policy or a function, but is given {shown(choice)}")
     path = path_of(choice, "a policy")
@@ -97,7 +98,7 @@ def bind(core: _core.Simulation | _core.Device, program: _core.Program, callback
     """Returns the choice, with a file read."""
     if not isinstance(hole, str):
         raise Error(f"a hole's name must be a string, but is {shown(hole)}")
-    if not callable(choice):
+    if not callable(choice):  # A `Policy` is callable too.
         word = _word(hole, choice)
         is_action = word in program.describe()["holes"].get(hole, {}).get("actions", ())
         if is_action or not ("." in word or "/" in word or os.path.exists(word)):

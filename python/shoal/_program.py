@@ -124,6 +124,7 @@ class Program:
         self._sensors = {name: _example_of(kind) for name, kind in mapping(sensors, "`sensors`").items()}
         self._scenario = scenario
         self._dimensions = None if dimensions is None else whole(dimensions, "`dimensions`", 2, 3)
+        # Compiling at once raises a fault where the program is made. A simulation may yet declare its sensors.
         try:
             self._compiled
         except Error as error:
@@ -142,7 +143,7 @@ class Program:
                 raise Error("the options of an image cannot be changed", "give them to `shoal compile`")
             program = cls.__new__(cls)
             program._name, program._image = path_of(path, "the program"), data
-            program._compiled
+            program._compiled  # Raises the fault of a damaged image now.
             return program
         source = decoded(data, path, "program")
         return cls(source, params=params, sensors=sensors, scenario=scenario, dimensions=dimensions, name=path)

@@ -17,7 +17,7 @@ struct Stored<Hole::Continuous> {
 /// All of a program but its source and what its holes are bound to.
 void writeProgram(ImageWriter& out, const Program& program);
 
-/// Throws `Malformed`, or `shoal::Error` for an instruction that this release lacks, or a function that the host does.
+/// Throws `Malformed`, or `shoal::Error` if this release lacks an instruction or the host lacks a function.
 Program readProgram(ImageReader& in, std::span<const HostFunction> functions);
 
 /// Throws `Malformed` unless each low bound has a high one above it, and all are finite.

@@ -5,6 +5,7 @@
 namespace shoal::vm::lockstep {
 namespace {
 
+/// It never meets `Cell::unset()`: the machines that run an update's releases do not use lockstep.
 const Line* load(const Line& line, Lockstep& l) {
   fill(*line.result, [&](std::size_t lane) {
     return l.previous[lane] != nullptr ? l.previous[lane][line.immediate] : line.operands[0]->lanes[lane];

@@ -85,6 +85,7 @@ struct Sum {
   if (op.withOwn != 0) {
     r[op.result].cell = sumOfLists(r[op.own].cell, others, divisor, op.stride, f.scratch, f.meter);
   } else if (others.empty()) {
+    // Over no entries, a sum is all zeros and a mean all NaN.
     r[op.result].cell = filledLike(r[op.own].cell, 0 / divisor, f.scratch, f.meter);
   } else {
     r[op.result].cell = sumOfLists(others.front(), others.subspan(1), divisor, op.stride, f.scratch, f.meter);

@@ -35,7 +35,7 @@ using DecisionCallback = std::function<std::size_t(const Decision&)>;
 /// default plus the correction, kept within the bounds; a NaN counts as 0. An exception fails the round.
 using CorrectionCallback = std::function<void(const Decision&, std::span<double> corrections)>;
 
-/// The id in a message, for a host that finds the link from it. Nothing if no device would read that far.
+/// The id in a message, for a host that finds the link from it. Nothing if it is damaged, or in another format.
 std::optional<DeviceId> senderOf(std::span<const std::uint8_t> message);
 
 /// One device of a network. The host brings the clock, the sensors and the radio.

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -20,7 +21,7 @@ class DeviceLearner;
 /// It belongs to the thread of its device. A function that fails throws `shoal::Error` and changes nothing.
 class OnlineLearner {
  public:
-  /// Binds the hole to itself. The program must have been compiled with the hole among its `learnedHoles`.
+  /// Binds the hole to this learner. The program must have been compiled with the hole among its `learnedHoles`.
   OnlineLearner(Device& device, std::string_view hole, const Policy& start, const OnlineOptions& options = {});
   /// Starts from the policy that the program's image or the library has for the hole, or else from its default.
   OnlineLearner(Device& device, std::string_view hole, const OnlineOptions& options = {});
@@ -33,8 +34,8 @@ class OnlineLearner {
   /// Takes in what a neighbour's `update` gave. Any bytes are safe. Weights or experience that are not finite, or do
   /// not fit, make the message `Corrupt`. One from a learner of another hole, model, `share` or `gamma` is `Foreign`.
   Receipt receive(std::span<const std::uint8_t> bytes, double time);
-  /// Call it after each round of the device that succeeds. If an update is due, it learns, and gives the bytes to send
-  /// to every neighbour, valid until the next call. Else they are empty.
+  /// Call it after each round of the device that succeeds. If an update is due and that round sends, it learns, and
+  /// gives the bytes to send to every neighbour, valid until the next call. Otherwise they are empty.
   std::span<const std::uint8_t> update(const Device& device);
 
   /// The text of an ordinary policy file, which does what has been learned and explores nothing.
@@ -44,9 +45,9 @@ class OnlineLearner {
   /// Goes on from what `save` gave. Returns false, and changes nothing, if that started from another policy.
   bool restore(std::string_view saved, const std::string& name = "learner");
 
-  /// How many there have been, with those before `restore`.
+  /// How many updates there have been, with those before `restore`.
   std::uint64_t updates() const;
-  /// How many of this run's could share nothing, because what neighbours sent was past a limit.
+  /// How many updates of this learner could share nothing, because what neighbours sent was past a limit.
   std::uint64_t failedExchanges() const;
 
  private:

@@ -25,11 +25,11 @@ class Policy {
 
   /// The name of the hole that it was trained for: the first, if several were trained together.
   const std::string& hole() const;
-  /// All of them. It binds to each, by a call of its own.
+  /// All the holes that it was trained for. Bind it to each of them in turn.
   std::vector<std::string> holes() const;
 
   /// Throws `shoal::Error`, naming the difference, unless it fits that hole of the program. Gives a warning for each
-  /// param, for the bounds, and for the `period` between rounds, if it was another in training.
+  /// param, for the bounds, and for the `period` between rounds, if it has changed since training.
   std::vector<Diagnostic> check(const Program& program, std::string_view hole, std::optional<double> period = {}) const;
 
   /// What one of `holes()` observed and chose when the policy was made. Throws `shoal::Error` for another name.

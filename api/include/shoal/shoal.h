@@ -5,9 +5,9 @@
  * Ownership.  What is returned through a `T** made` is the caller's, to free with shoal_T_free, which accepts NULL.
  *             A `const` pointer is lent, for as long as its function says. Arguments are never kept or freed, but for
  *             callbacks and their `user` pointers, which must outlive the programs and devices that use them.
- * Threads.    Programs, policies and values never change, and may be shared. Options and devices belong to one thread
- *             at a time.
- * Runtime.    shoal::runtime has all but shoal_program_compile and what makes or takes a shoal_policy.
+ * Threads.    Programs, policies and values never change, and may be shared. Options, devices and learners belong to
+ *             one thread at a time.
+ * Runtime.    shoal::runtime has all but shoal_program_compile, the learners, and what makes or takes a shoal_policy.
  */
 #ifndef SHOAL_SHOAL_H
 #define SHOAL_SHOAL_H
@@ -38,8 +38,8 @@ typedef enum shoal_status {
   SHOAL_FAULT = 1,     /* In a program, a round, a policy, a snapshot, a name or a value. */
   SHOAL_MISUSE = 2,    /* A NULL, a handle of the wrong type, or an index past the end. */
   SHOAL_NO_MEMORY = 3, /* The system has none left. A device's own limit gives SHOAL_FAULT. */
-  SHOAL_DROPPED = 4,   /* From shoal_device_receive: the message was dropped and counted. */
-  SHOAL_ABSENT = 5     /* There is no such output value, warning, hole, param or sender. */
+  SHOAL_DROPPED = 4,   /* A device or a learner has dropped the message that it was given. */
+  SHOAL_ABSENT = 5     /* There is no such thing, such as an output value or a warning. The function says which. */
 } shoal_status;
 
 typedef struct shoal_diagnostic {
@@ -215,7 +215,7 @@ SHOAL_API shoal_status shoal_device_set_sensor(shoal_device* device, const char*
 SHOAL_API shoal_status shoal_device_set_position(shoal_device* device, double x, double y);
 SHOAL_API shoal_status shoal_device_set_position_3d(shoal_device* device, double x, double y, double z);
 
-/* The id in a message, for a host that finds the range from it. SHOAL_ABSENT if no device would read that far. */
+/* The id in a message, for a host that finds the range from it. SHOAL_ABSENT if it is damaged, or in another format. */
 SHOAL_API shoal_status shoal_message_sender(const void* bytes, size_t size, uint64_t* id);
 /* Any bytes are safe. `vector` is NULL, or the x and y from this device to the sender. */
 SHOAL_API shoal_status shoal_device_receive(shoal_device* device, const void* bytes, size_t size, double time,
@@ -263,7 +263,8 @@ typedef struct shoal_learning_config {
   double value;
 } shoal_learning_config;
 
-/* Binds the hole to the learner. With a NULL `start`, it starts from the policy of the image, or from the default. */
+/* Binds the hole to the learner. With a NULL `start`, it starts from the policy that the image or the library has for
+ * the hole, or else from its default. */
 SHOAL_API shoal_status shoal_learner_new(shoal_device* device, const char* hole, const shoal_policy* start,
                                          shoal_sharing share, const shoal_learning_config* config, size_t count,
                                          shoal_learner** made);

@@ -23,6 +23,7 @@ constexpr auto&& get(Struct&& whole) {
 template <std::size_t Index, class Struct>
 using UnpackedMember = std::remove_reference<decltype(shoal::get<Index>(std::declval<Struct>()))>;
 
+// A structured binding looks for `get` in the namespace of its struct.
 namespace sim {
 using shoal::get;
 }  // namespace sim

@@ -30,8 +30,9 @@ struct SteppingOptions {
 };
 
 /// The agents of one copy. An *agent* is a device, or a link of a hole that decides for each neighbour, from a round
-/// that reaches the hole to the last of an unbroken run of such rounds. It keeps one *slot* all that time: a device
-/// that of its place among the rising ids. Each array has an entry or a row for each slot, of zeros if that is empty.
+/// that reaches the hole to the last of an unbroken run of such rounds. It keeps one *slot* all that time. A
+/// device's slot is its place among the rising ids. Each array has an entry or a row for each slot, of zeros if that is
+/// empty.
 struct Agents {
   // The coming period.
   std::vector<std::uint8_t> present;
@@ -46,7 +47,8 @@ struct Agents {
   std::vector<std::uint8_t> terminated;  ///< Its next round does not reach the hole.
   /// Its device died or restarted, or its neighbour left. When the episode ends, this is set for every slot.
   std::vector<std::uint8_t> truncated;
-  /// Only for those two: what it would have observed next if the episode ended, and otherwise what it observed last.
+  /// Only for an agent that was terminated or truncated: what it would have observed next if the episode ended, and
+  /// otherwise what it observed last.
   std::vector<double> finalObservations;
 };
 

@@ -38,7 +38,7 @@ struct LearnerSettings {
   std::size_t trials = 1;  ///< Episodes for each candidate.
   double smoothing = 0.5;  ///< How far the probabilities move towards the elite's choices.
 
-  /// Unless it is, `Q` gives way to `CmaEs` where a table will not do.
+  /// Whether the experiment names its `algorithm`. If not, `CmaEs` replaces the default where a table will not do.
   bool isAlgorithmNamed = false;
   std::optional<Model> model;
   std::optional<std::vector<std::size_t>> hidden;  ///< The widths of a network's hidden layers.

@@ -113,7 +113,7 @@ struct Network {
   bool statesDimensions = false;
   bool spaceIsSettled = false;
 
-  // With one of the first two, `range` or `loss` is 0.
+  // Where `rangeExpression` or `lossExpression` is given, `range` or `loss` is 0.
   std::optional<Expression> rangeExpression;  ///< Of the sender.
   std::optional<Expression> lossExpression;   ///< Of a link's `distance`.
   std::optional<Expression> rangingNoise;     ///< Likewise. It is a standard deviation.
@@ -134,14 +134,14 @@ struct Rounds {
   Location location;
   std::optional<double> heartbeat;  ///< The longest silence, in seconds; else 10 periods.
   bool sendsOnlyChanges = false;
-  std::optional<Expression> devicePeriod;  ///< Of a device's sensors.
+  std::optional<Expression> devicePeriod;  ///< Each device's own period, from its id, position and sensors.
 };
 
 /// What each thing that a device does takes from its battery.
 struct Energy {
   double round = 0;
   double sent = 0;
-  double byte = 0;  ///< That it sends.
+  double byte = 0;  ///< For each byte that it sends.
   double received = 0;
   double second = 0;
   std::optional<double> capacity;  ///< A device that has spent this dies.
@@ -196,6 +196,7 @@ struct Mobility {
   std::optional<Expression> where;     ///< Which devices it is for, as they are after the events of time 0.
 };
 
+/// A table of a signal's values. Its contents are for the simulator alone.
 struct Readings;
 
 /// A sensor that varies. It has a `value` or `readings`, and is among `Scenario::sensorTypes`.

@@ -213,10 +213,10 @@ class Simulation {
   std::map<std::string, Value> sensors(std::size_t index) const;
   /// A bool is 0 or 1, and any other type NaN.
   std::map<std::string, double> oracles(std::size_t index);
-  // `number` is the position in the scenario.
-  /// Where the device is left out, a num is NaN, and any other type is nothing.
+  /// `number` is the oracle's position in the scenario. For a device that the oracle leaves out, a num is NaN, and any
+  /// other type is nothing.
   std::optional<Value> oracle(std::size_t number, std::size_t index);
-  /// Without its noise. Nothing where it has no value.
+  /// The signal at that position in the scenario, without its noise. Nothing where it has no value.
   std::optional<Value> signal(std::size_t number, std::size_t index) const;
   /// A num or bool signal without its noise, at any points of the map, now or at another time. Ids, sensors and
   /// readings are those of the device that is nearest now. It is NaN where it has no such value.

@@ -57,8 +57,8 @@ class Space {
   }
   /// How fast the point of a device changes, if it goes at this velocity east, north and up.
   Point velocityOnMap(Point at, Point velocity) const;
-  /// For searching by range. Two of these are never farther apart than the points, whether on the map or in truth,
-  /// and for near points they are nearly as far.
+  /// The point in a flat space, for searching by range. Two such points are never farther apart than on the map or in
+  /// truth, and near ones are nearly as far. On the globe they lie on a slightly shrunken earth, to make sure of that.
   Point embedded(Point point) const { return isGlobe() ? surfaceAt(normalAt(point)) * 0.989 : point; }
 
  private:
