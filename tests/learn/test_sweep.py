@@ -111,9 +111,9 @@ class Paper(harness.ShoalTest):
                               capture_output=True, encoding="utf-8", timeout=harness.TIMEOUT_SECONDS)
         self.assertEqual(done.returncode, 0, done.stderr)
         self.assertEqual(len(list((self.folder / "out").glob("*.svg"))), 7)
-        self.assertIn("0.5 / 0.1: median", self.read("out" / "search.svg"))
+        self.assertIn("0.5 / 0.1: median", self.read("out/search.svg"))
         for line in ("policy", "classic", "crf", "truth"):
-            self.assertIn(f">{line}<", self.read("out" / "share-distance.svg"))
+            self.assertIn(f">{line}<", self.read("out/share-distance.svg"))
 
 
 @unittest.skipUnless(shutil.which("mpirun"), "Open MPI is not installed")
