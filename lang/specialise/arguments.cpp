@@ -5,16 +5,10 @@
 
 #include <fmt/core.h>
 
+#include "io/columns.hpp"
 #include "lang/specialise/records.hpp"
 
 namespace shoal::lang {
-namespace {
-
-std::string plural(std::size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
-}  // namespace
 
 std::vector<std::optional<Argument>> match(Cursor& at, std::string_view function, std::span<const Parameter> parameters,
                                            const Arguments& arguments) {
@@ -53,7 +47,7 @@ std::vector<std::optional<Argument>> match(Cursor& at, std::string_view function
         // Outside the user's file it is the function that was handed in which is wrong, and not the call.
         refuse(given.span.file == mainSource ? given.span : at.span,
                fmt::format("takes {}{}, but was given {}", required < matched.size() ? "at most " : "",
-                           plural(matched.size(), "argument"), arguments.size()));
+                           io::counted(matched.size(), "argument"), arguments.size()));
       }
       matched[position] = given;
       continue;
@@ -75,7 +69,7 @@ std::vector<std::optional<Argument>> match(Cursor& at, std::string_view function
   }
   for (std::size_t i = 0; i < matched.size(); ++i) {
     if (matched[i] || parameters[i].optional) continue;
-    refuse(at.span, fmt::format("needs {}, but was given {}", plural(required, "argument"),
+    refuse(at.span, fmt::format("needs {}, but was given {}", io::counted(required, "argument"),
                                 arguments.size() < required ? std::to_string(arguments.size())
                                                             : fmt::format("none for `{}`", parameters[i].name)));
   }
