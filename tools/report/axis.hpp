@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "tools/report/colours.hpp"
+#include "tools/report/num_range.hpp"
 
 namespace shoal::report {
 

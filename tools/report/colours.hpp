@@ -11,6 +11,8 @@
 
 #include <shoal/value.hpp>
 
+#include "tools/report/num_range.hpp"
+
 // The colours of pages and pictures. Readers with any common colour blindness can tell them apart.
 namespace shoal::report {
 
@@ -43,20 +45,6 @@ inline constexpr std::array formPaths{
 inline constexpr std::array outlinePaths{"M-.85 -.85H.85V.85H-.85Z", "M0 -1.15L1.15 0L0 1.15L-1.15 0Z",
                                          "M-1.1 0L-.5 -1H.5L1.1 0L.5 1H-.5Z"};
 inline constexpr std::array<Colour, 4> outlineColours{0xCC79A7, 0xD55E00, 0x000000, 0x56B4E9};
-
-/// The range and the mean of the finite nums among those added.
-struct NumRange {
-  std::size_t count = 0;
-  double low = 0;
-  double high = 0;
-  double mean = 0;
-
-  void add(double num);
-  /// Where `num` lies, from 0 at `low` to 1 at `high`.
-  double share(double num) const;
-  /// How many significant digits it takes to tell apart two nums of this range that differ by `step`.
-  int digitsFor(double step) const;
-};
 
 /// What a device shows at one moment.
 struct Reading {

@@ -39,10 +39,8 @@ class PlotTable {
     if (const auto found = table_.findColumn(name)) return *found;
     std::vector<std::string> names;
     for (const auto& other : table_.columns()) names.push_back(other.name);
-    const auto nearest = nearestWord(name, names);
     throw Error(fmt::format("the table has no column `{}`", name), {.file = file_},
-                nearest ? fmt::format("did you mean `{}`?", *nearest)
-                        : fmt::format("its columns are `{}`", fmt::join(names, "`, `")));
+                didYouMean(name, names, "its columns are"));
   }
 
   std::string_view text(std::size_t row, std::size_t column) const { return io::trimmed(table_.text(row, column)); }
@@ -152,14 +150,15 @@ class Runs {
 
   /// A run's rows rise by time, and within one time by id. So a new run starts wherever they do not.
   void numberByOrder(const PlotTable& data) {
-    struct Moment {
+    /// Of the rows of one time.
+    struct Tally {
       std::set<std::size_t> runs;
       std::map<double, std::size_t> copies;  ///< Of each id.
       std::size_t mostCopies = 0;
     };
     const std::size_t time = data.column("time");
     const std::size_t id = data.column("id");
-    std::map<double, Moment> moments;
+    std::map<double, Tally> tallies;
     std::size_t run = 0;
     std::optional<std::pair<double, double>> last;
     for (std::size_t row = 0; row < data.rows(); ++row) {
@@ -168,16 +167,16 @@ class Runs {
       if (when && who) {
         if (last && std::pair(*when, *who) <= *last) ++run;
         last = std::pair(*when, *who);
-        Moment& moment = moments[*when];
-        moment.runs.insert(run);
-        moment.mostCopies = std::max(moment.mostCopies, ++moment.copies[*who]);
+        Tally& tally = tallies[*when];
+        tally.runs.insert(run);
+        tally.mostCopies = std::max(tally.mostCopies, ++tally.copies[*who]);
       }
       runOf_.push_back(run);
     }
     // With no device twice at one time, it is one run in any order.
-    const bool several = std::ranges::any_of(moments, [](const auto& at) { return at.second.mostCopies > 1; });
+    const bool several = std::ranges::any_of(tallies, [](const auto& at) { return at.second.mostCopies > 1; });
     mixedUp_ = several && std::ranges::any_of(
-                              moments, [](const auto& at) { return at.second.runs.size() > at.second.mostCopies; });
+                              tallies, [](const auto& at) { return at.second.runs.size() > at.second.mostCopies; });
     if (!several || mixedUp_) runOf_.clear();
   }
 

@@ -147,9 +147,9 @@ class OnlineNetwork final : public OnlineModel {
         row.insert(row.end(), samples[i].begin(), samples[i].end());
       }
     };
-    take(0, rollout_->experience().decisions);
-    take(0, rollout_->pulls());
-    take(1, rollout_->experience().returns);
+    take(decisionRow, rollout_->experience().decisions);
+    take(decisionRow, rollout_->pulls());
+    take(returnRow, rollout_->experience().returns);
     rollout_.reset();
     follower_.reset();
     rounds_ = questions_ = 0;
@@ -159,7 +159,7 @@ class OnlineNetwork final : public OnlineModel {
   void improve(std::span<const Nums> experience, std::uint64_t key) override {
     const Nums before = weights();
     for (const Nums& row : experience) {
-      (row.front() == 0 ? waiting_.decisions : waiting_.returns).add(std::span(row).subspan(1));
+      (row.front() == decisionRow ? waiting_.decisions : waiting_.returns).add(std::span(row).subspan(1));
     }
     if (waiting_.decisions.size() >= leastDecisions) improveActor(mix(key, 0));
     if (waiting_.returns.size() >= leastDecisions) {
@@ -181,8 +181,8 @@ class OnlineNetwork final : public OnlineModel {
 
   bool isSound(std::span<const double> row) const override {
     if (row.empty() || !allFinite(row)) return false;
-    if (row.front() == 1) return row.size() == 1 + waiting_.returns.width();
-    if (row.front() != 0 || row.size() != 1 + waiting_.decisions.width()) return false;
+    if (row.front() == returnRow) return row.size() == 1 + waiting_.returns.width();
+    if (row.front() != decisionRow || row.size() != 1 + waiting_.decisions.width()) return false;
     const double action = row[row.size() - 3];
     return policy_.continuous || isWholeBelow(action, static_cast<double>(policy_.outputCount()));
   }
@@ -196,6 +196,8 @@ class OnlineNetwork final : public OnlineModel {
 
  private:
   static constexpr std::size_t criticExtras = 3;
+  static constexpr double decisionRow = 0;
+  static constexpr double returnRow = 1;
 
   const Perceptron& actor() const { return networkOf(policy_).perceptron; }
 
