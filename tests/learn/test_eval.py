@@ -74,7 +74,7 @@ class Eval(ExperimentTest):
 
     def test_a_lone_contender_has_no_columns_of_comparison(self) -> None:
         text = self.shoal("eval", "guess.toml", *sets('evaluation.baselines={ zero = { bind = "zero" } }')).stdout
-        self.assertIn("scenario  contender  mean  95% interval", text.splitlines())
+        self.assertRegex(text, r"\nscenario +contender +mean +95% interval\n")
 
     def test_unseen_states_are_counted(self) -> None:
         self.train(*sets("params.heads=0"))
