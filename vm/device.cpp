@@ -8,6 +8,7 @@
 #include <fmt/core.h>
 
 #include "base/finally.hpp"
+#include "base/prefetch.hpp"
 #include "base/text.hpp"
 #include "vm/convert.hpp"
 #include "vm/wire/same_record.hpp"
@@ -28,6 +29,13 @@ namespace {
 void ensure(bool condition, const char* message) {
   if (!condition) [[unlikely]]
     refuseCall(message);
+}
+
+[[gnu::noinline]] void checkArrival(double time, const Link& link) {
+  ensure(std::isfinite(time), "the time of a message must be finite");
+  ensure(link.range >= 0, "the range of a link must be 0 or more");
+  ensure(std::isfinite(link.x) && std::isfinite(link.y) && std::isfinite(link.z),
+         "the vector of a link must be finite");
 }
 
 std::uint64_t epochFromClock() {
@@ -67,6 +75,10 @@ Device::Device(std::shared_ptr<const Program> program, DeviceId id, const Device
   ensure(options.replayWindow >= 0, "`replayWindow` must be 0 or more seconds");
   ensure(options.epoch.value_or(0) <= maxEpoch, "a device's epoch must be below 2^48");
   state_.seed = options.seed;
+  // Growing by steps would scatter them over memory.
+  const std::size_t usualBytes = messageSizes(*program_, id).greatest.value_or(0);
+  message_.reserve(usualBytes);
+  nextMessage_.reserve(usualBytes);
   state_.stamp.epoch = options.epoch ? *options.epoch : epochFromClock();
 }
 
@@ -117,12 +129,24 @@ void Device::bind(std::size_t hole, std::shared_ptr<Decider> decider) {
   machine_.bind(hole, std::move(decider));
 }
 
-Receipt Device::receive(std::span<const std::uint8_t> bytes, double time, const Link& link) {
+/// A host with many devices finds each out of the cache. What its round will need can arrive while messages are read.
+[[gnu::noinline]] void Device::prefetch() {
+  hasPrefetched_ = true;
+  shoal::prefetch(this, 1);
+  state_.inbox.prefetch();
+  machine_.prefetch();
+  shoal::prefetch(record(), 1);
+  shoal::prefetch(nextRecord_.cells.data(), 1);
+  shoal::prefetch(nextMessage_.data(), 1);
+}
+
+/// All that the usual message needs is inlined here, since calls would take a third of its time.
+[[gnu::flatten]] Receipt Device::receive(std::span<const std::uint8_t> bytes, double time, const Link& link) {
   requireIdle();
-  ensure(std::isfinite(time), "the time of a message must be finite");
-  ensure(link.range >= 0, "the range of a link must be 0 or more");
-  ensure(std::isfinite(link.x) && std::isfinite(link.y) && std::isfinite(link.z),
-         "the vector of a link must be finite");
+  if (!hasPrefetched_) prefetch();
+  // If the sum is finite, so is each term.
+  if (!std::isfinite(time + link.x + link.y + link.z) || !(link.range >= 0)) [[unlikely]]
+    checkArrival(time, link);
   Receipt receipt;
   receipt.dropped = admit(bytes, time, link, receipt.sender);
   if (receipt.dropped) ++dropped_[static_cast<std::size_t>(*receipt.dropped)];
@@ -162,10 +186,12 @@ void Device::run(double time, double due) {
                 "use a clock that never goes back; after `restore`, count on from the device's `time`");
   }
   running_ = true;
+  hasPrefetched_ = false;
   const Finally ended([this] { running_ = false; });
   const Cell* last = state_.rounds == 0 ? nullptr : record();
-  Round round{.previous = inheritedRounds_ > 0 ? inherited_.cells.data() : last,
-              .neighbours = state_.inbox.gather(time)};
+  Round round;
+  round.previous = inheritedRounds_ > 0 ? inherited_.cells.data() : last;
+  state_.inbox.gather(time, round.neighbours);
   round.begin({.id = static_cast<double>(state_.id),
                .seed = state_.seed,
                .number = number,
@@ -196,7 +222,7 @@ void Device::run(double time, double due) {
     nextSent_.heap.copy(nextRecord_.cells, nextSent_.cells.data());
   }
 
-  state_.inbox.expire(time);
+  if (round.neighbours.count < state_.inbox.size()) state_.inbox.expire(time);
   if (keepsSent) std::swap(state_.lastSent, nextSent_);
   if (decision.sends && !keepsSent) state_.lastSent.cells.clear();
   state_.alarm.set(time, counted + decision.wait, period, decision.wakesOnChange);

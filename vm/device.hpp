@@ -52,6 +52,7 @@ class Device {
   void requireIdle() const;
   std::optional<Drop> admit(std::span<const std::uint8_t> bytes, double time, const Link& link,
                             std::optional<DeviceId>& sender);
+  void prefetch();
   void encodeNextMessage(const OwnedRecord& record, Stamp stamp, float lifetime);
   /// For a change of a sensor or of the position, which comes with no time.
   void noteOwnChange() { state_.alarm.noteChange(state_.time); }
@@ -72,6 +73,7 @@ class Device {
   std::uint64_t inheritedRounds_ = 0;
   std::array<std::uint64_t, dropCauses> dropped_{};
   bool running_ = false;
+  bool hasPrefetched_ = false;  ///< Since the last round.
 };
 
 }  // namespace shoal::vm

@@ -8,6 +8,7 @@
 
 #include <shoal/diagnostic_code.hpp>
 
+#include "base/prefetch.hpp"
 #include "vm/frame.hpp"
 #include "vm/wire/largest_place.hpp"
 #include "vm/wire/message.hpp"
@@ -153,6 +154,8 @@ void Machine::setLimits(const Limits& limits) {
                   f.messageSurelyFits(0);
   f.resetScratch();
 }
+
+void Machine::prefetch() const { shoal::prefetch(frame_.get(), 1); }
 
 std::uint64_t Machine::droppedKeys() const { return frame_->droppedKeys; }
 LockstepCounts Machine::lockstepCounts() const { return frame_->lockstepCounts; }

@@ -66,6 +66,9 @@ class Machine {
   bool takeHalted();
   void setLimits(const Limits& limits);
 
+  /// Starts to bring into the cache what a round needs of the machine.
+  void prefetch() const;
+
   /// How many keys `spawn` has left out, in all rounds that succeeded.
   std::uint64_t droppedKeys() const;
   LockstepCounts lockstepCounts() const;

@@ -4,23 +4,13 @@
 #include <bit>
 #include <functional>
 #include <memory>
+#include <span>
 #include <vector>
 
+#include "base/prefetch.hpp"
 #include "sim/core/runner.hpp"
 
 namespace shoal::sim {
-
-/// Asks the processor to start loading `count` items, from `items[ahead]` on. They need not exist.
-///
-/// A function that does nothing but call this must be `always_inline` too: g++ finds no effect in it, and drops it.
-template <class Item>
-[[gnu::always_inline]] inline void prefetch(const Item* items, std::size_t count, std::size_t ahead = 0) {
-  constexpr std::size_t cacheLine = 64;
-  const auto address = std::bit_cast<std::uintptr_t>(items) + ahead * sizeof(Item);
-  for (std::size_t byte = 0; byte < count * sizeof(Item); byte += cacheLine) {
-    __builtin_prefetch(std::bit_cast<const void*>(address + byte));
-  }
-}
 
 /// Numbered records of one program. They have heaps only if the program needs them.
 class Records {
@@ -59,6 +49,12 @@ class Records {
   void convert(std::size_t record, const vm::Cell* from, const RecordConverter& converter) {
     vm::Heap spare;
     converter(from, (*this)[record], heap(record, spare));
+  }
+  /// The same for each record that has a time of sending.
+  void convertSent(const Records& from, std::span<const Tick> sentAt, const RecordConverter& converter) {
+    for (std::size_t record = 0; record < sentAt.size(); ++record) {
+      if (sentAt[record] != never) convert(record, from[record], converter);
+    }
   }
 
  private:

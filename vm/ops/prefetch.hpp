@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstdint>
 
+#include "base/prefetch.hpp"
 #include "vm/cell.hpp"
 
 // A record's collections follow their headers, so their cells can be asked for without waiting for those. A request for
@@ -15,7 +16,7 @@ inline constexpr std::size_t cellsInLine = 8;
 /// Starts to bring into the cache what is this many cells past a collection's header.
 [[gnu::always_inline]] inline void prefetchCell(Cell collection, std::size_t position) {
   const auto start = static_cast<std::uintptr_t>(collection.bits() & ~Cell::objectTag);
-  __builtin_prefetch(std::bit_cast<const void*>(start + position * sizeof(Cell)));
+  prefetch(std::bit_cast<const Cell*>(start), 1, position);
 }
 
 /// The same for its header and its first cells.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -19,8 +20,6 @@ namespace shoal::vm {
 struct OwnedRecord {
   std::vector<Cell> cells;
   Heap heap;
-
-  std::size_t bytes() const { return (cells.size() * sizeof(Cell)) + heap.usedBytes(); }
 };
 
 /// The latest message of each neighbour of one device, decoded.
@@ -34,7 +33,7 @@ class Inbox {
   };
 
   /// The program must outlive it.
-  Inbox(const Program& program, const Rules& rules) : program_(&program), rules_(rules) {}
+  Inbox(const Program& program, const Rules& rules);
 
   const Rules& rules() const { return rules_; }
   void setMemoryBytes(std::size_t bytes) { rules_.memoryBytes = bytes; }
@@ -43,10 +42,13 @@ class Inbox {
   /// noted in `alarm`.
   std::optional<Drop> accept(const Header& header, std::span<const std::uint8_t> body, double time, const Link& link,
                              Alarm<double>& alarm);
-  /// What a round at this time sees. It is valid until the inbox is next used.
-  Neighbours gather(double time);
+  /// Starts to bring into the cache what `accept` and `gather` need.
+  void prefetch() const;
+  /// Shows what a round at this time sees. That is valid until the inbox is next used.
+  void gather(double time, Neighbours& neighbours);
   /// Forgets the messages that such a round does not see.
   void expire(double time);
+  std::size_t size() const { return held_.size(); }
   std::vector<DeviceId> ids() const;
   /// The earliest time at which a round would miss one of the messages; infinity with none.
   double firstDeparture() const;
@@ -63,31 +65,82 @@ class Inbox {
   /// The newest message heard from a device.
   struct Heard {
     DeviceId id = 0;
-    Stamp stamp;
+    [[no_unique_address]] Stamp stamp;
+    float lifetime = 0;  ///< As its message claims.
     double time = 0;
-    double lifetime = 0;  ///< As its message claims.
   };
   struct Held : Heard {
     Link link;
-    OwnedRecord record;
+
+    void note(const Header& header, double arrival, const Link& over) {
+      id = header.sender;
+      stamp = header.stamp;
+      lifetime = header.lifetime;
+      time = arrival;
+      link = over;
+    }
   };
 
-  bool isFresh(const Heard& heard, double time) const;
-  bool isReplay(const Header& header, const Held* held, double time) const;
+  Cell* record(std::size_t position) { return cells_.data() + (position * width_); }
+  const Cell* record(std::size_t position) const { return cells_.data() + (position * width_); }
+  std::size_t bytesAt(std::size_t position) const {
+    return (width_ * sizeof(Cell)) + (hasObjects_ ? heaps_[position].usedBytes() : 0);
+  }
+  std::uint8_t& guessFor(DeviceId id) {
+    constexpr std::uint64_t goldenRatio = 0x9E37'79B9'7F4A'7C15;
+    return guesses_[(id * goldenRatio) >> 58U];
+  }
+  /// Null if it holds no message of this device.
+  Held* search(DeviceId id);
+  bool isFresh(const Heard& heard, double time) const {
+    return time - heard.time <= rules_.pace.retain || isWithinLifetime(heard, time);
+  }
+  bool isWithinLifetime(const Heard& heard, double time) const;
+  std::optional<Drop> acceptAny(Held* held, Header header, std::span<const std::uint8_t> body, double time,
+                                const Link& link, Alarm<double>& alarm);
   bool makeRoom(double time);
+  /// Opens a position for a new neighbour.
+  void insert(std::size_t position);
+  void clearSpare(std::size_t replacedBytes);
   std::optional<Drop> decodeToSpare(std::span<const std::uint8_t> body, std::size_t replacedBytes);
+  void takeSpare(std::size_t position, std::size_t replacedBytes);
   void remember(const Heard& heard);
   static void saveHeard(ByteWriter& out, const Heard& heard);
   static Heard loadHeard(ByteReader& in, const Heard* before);
 
   const Program* program_;
+  std::size_t width_;
+  bool hasObjects_;  ///< Whether a message can hold a string, a collection or a table.
+  bool hasOnlyNums_;
   Rules rules_;
-  std::vector<Held> held_;       ///< By rising id.
-  std::vector<Heard> departed_;  ///< Those whose messages have expired, by rising id.
+  // By rising id. They are few blocks of memory, since a device's inbox is seldom in the cache when it is needed.
+  std::vector<Held> held_;
+  std::vector<Cell> cells_;
+  std::vector<Heap> heaps_;  ///< Only if it `hasObjects_`.
+  /// By a hash of an id: its position when it was last looked for, which is nearly always still right.
+  std::array<std::uint8_t, 64> guesses_{};
   std::size_t heldBytes_ = 0;
   OwnedRecord spare_;  ///< A message is decoded here, so that a bad one harms nothing.
   std::vector<const Cell*> records_;
   std::vector<Cell> columns_;
+  std::vector<Heard> departed_;  ///< Those whose messages have expired, by rising id.
 };
+
+/// It is inlined for the usual message: a few nums, from a known neighbour, that wake nobody. Such a message takes no
+/// more room than the last, and setting up for any other would take longer than reading it.
+[[gnu::always_inline]] inline std::optional<Drop> Inbox::accept(const Header& header,
+                                                                std::span<const std::uint8_t> body, double time,
+                                                                const Link& link, Alarm<double>& alarm) {
+  const std::size_t guess = guessFor(header.sender);
+  Held* held = guess < held_.size() && held_[guess].id == header.sender ? &held_[guess] : search(header.sender);
+  const bool isUsual = hasOnlyNums_ && held != nullptr && header.stamp > held->stamp && !alarm.listensAt(time) &&
+                       heldBytes_ <= rules_.memoryBytes;
+  if (!isUsual) return acceptAny(held, header, body, time, link, alarm);
+  if (!decodeNums(*program_, body, spare_.cells.data())) return Drop::Corrupt;
+  Cell* to = record(static_cast<std::size_t>(held - held_.data()));
+  for (const Cell cell : spare_.cells) *to++ = cell;
+  held->note(header, time, link);
+  return std::nullopt;
+}
 
 }  // namespace shoal::vm

@@ -8,29 +8,13 @@
 namespace shoal::vm {
 namespace {
 
-/// The high four bits mark a message, and the low four are the format's version.
-constexpr std::uint8_t formatByte = 0xA1;
-constexpr std::uint8_t formatByteWithLifetime = 0xA2;
-constexpr std::uint8_t markMask = 0xF0;
-
-void writeHeader(ByteWriter& out, const Header& header) {
+[[gnu::flatten]] void writeHeader(ByteWriter& out, const Header& header) {
   out.byte(header.lifetime > 0 ? formatByteWithLifetime : formatByte);
   out.fixed(header.fingerprint, sizeof header.fingerprint);
   out.fixed(header.stamp.epoch, epochBytes);
   out.fixed(header.stamp.sequence, sizeof header.stamp.sequence);
   out.varint(header.sender);
   if (header.lifetime > 0) out.fixed(std::bit_cast<std::uint32_t>(header.lifetime), sizeof header.lifetime);
-}
-
-void readHeader(ByteReader& in, bool withLifetime, Header& header) {
-  header.fingerprint = static_cast<std::uint32_t>(in.fixed(sizeof header.fingerprint));
-  header.stamp.epoch = in.fixed(epochBytes);
-  header.stamp.sequence = static_cast<std::uint32_t>(in.fixed(sizeof header.stamp.sequence));
-  header.sender = in.upTo(maxDeviceId);
-  if (withLifetime) {
-    header.lifetime = std::bit_cast<float>(static_cast<std::uint32_t>(in.fixed(sizeof header.lifetime)));
-    expectWellFormed(header.lifetime > 0);
-  }
 }
 
 std::size_t framingSize(DeviceId sender, float lifetime) {
@@ -109,28 +93,17 @@ std::uint32_t messageFingerprint(const Program& program) {
 }
 
 void encodeMessage(const Program& program, const Header& header, const Cell* record, std::vector<std::uint8_t>& bytes) {
-  bytes.clear();
-  ByteWriter out(bytes);
+  ByteWriter out = ByteWriter::over(bytes);
   writeHeader(out, header);
   writeRecord(out, program, Places::Sent, record);
-  appendChecksum(bytes);
+  out.fixed(checksum(std::span(bytes).first(out.written())), checksumBytes);
+  bytes.resize(out.written());
 }
 
-std::optional<OpenedMessage> openMessage(std::span<const std::uint8_t> bytes) {
-  // It is filled in place: copying a struct whose members have just been written stalls the processor.
-  std::optional<OpenedMessage> opened;
-  if (bytes.empty() || (bytes.front() & markMask) != (formatByte & markMask) || !stripChecksum(bytes)) return opened;
-  ByteReader in(bytes.first(bytes.size() - checksumBytes));
-  const std::uint8_t format = in.byte();
-  opened.emplace();
-  if (format != formatByte && format != formatByteWithLifetime) return opened;
-  try {
-    readHeader(in, format == formatByteWithLifetime, opened->header.emplace());
-    opened->body = in.rest();
-  } catch (const Malformed&) {
-    opened.reset();
-  }
-  return opened;
+bool sendsOnlyNums(const Program& program) {
+  return std::ranges::all_of(program.layouts.front().places, [](const Place& place) {
+    return !place.sent || (place.kind == Place::Kind::Local && place.type.kind() == Type::Kind::Num);
+  });
 }
 
 void decodeBody(const Program& program, std::span<const std::uint8_t> body, Cell* record, Heap& heap) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <compare>
 #include <cstddef>
 #include <cstdint>
@@ -9,6 +10,7 @@
 
 #include "vm/heap.hpp"
 #include "vm/program.hpp"
+#include "vm/wire/bytes.hpp"
 
 namespace shoal::vm {
 
@@ -35,6 +37,10 @@ struct Stamp {
   auto operator<=>(const Stamp&) const = default;
 };
 
+/// The high four bits mark a message, and the low four are the format's version.
+inline constexpr std::uint8_t formatByte = 0xA1;
+inline constexpr std::uint8_t formatByteWithLifetime = 0xA2;
+
 inline constexpr std::size_t epochBytes = 6;
 inline constexpr std::uint64_t maxEpoch = (std::uint64_t{1} << (8 * epochBytes)) - 1;
 
@@ -53,10 +59,45 @@ struct OpenedMessage {
   std::span<const std::uint8_t> body;
 };
 
-/// Nothing if the bytes are cut short, damaged or not a message.
-std::optional<OpenedMessage> openMessage(std::span<const std::uint8_t> bytes);
+/// Nothing if the bytes are cut short, damaged or not a message. It is inlined, so that the header stays in registers.
+[[gnu::always_inline]] inline std::optional<OpenedMessage> openMessage(std::span<const std::uint8_t> bytes) try {
+  constexpr std::uint8_t markMask = 0xF0;
+  if (bytes.empty() || (bytes.front() & markMask) != (formatByte & markMask) || !stripChecksum(bytes))
+    return std::nullopt;
+  ByteReader in(bytes.first(bytes.size() - checksumBytes));
+  const std::uint8_t format = in.byte();
+  if (format != formatByte && format != formatByteWithLifetime) return OpenedMessage{};
+  Header header;
+  ByteReader start(in.take(sizeof header.fingerprint + epochBytes + sizeof header.stamp.sequence));
+  header.fingerprint = static_cast<std::uint32_t>(start.fixed(sizeof header.fingerprint));
+  header.stamp.epoch = start.fixed(4);
+  header.stamp.epoch |= start.fixed(epochBytes - 4) << 32U;  // In two parts, each of which is one load.
+  header.stamp.sequence = static_cast<std::uint32_t>(start.fixed(sizeof header.stamp.sequence));
+  header.sender = in.upTo(maxDeviceId);
+  if (format == formatByteWithLifetime) {
+    header.lifetime = std::bit_cast<float>(static_cast<std::uint32_t>(in.fixed(sizeof header.lifetime)));
+    expectWellFormed(header.lifetime > 0);
+  }
+  return OpenedMessage{header, in.rest()};
+} catch (const Malformed&) {
+  return std::nullopt;
+}
 
 /// Fills `recordWidth()` cells, those that are not sent with zero. Throws `Malformed` or `HeapExhausted`.
 void decodeBody(const Program& program, std::span<const std::uint8_t> body, Cell* record, Heap& heap);
+
+/// Whether each place that the program sends holds one num, as in most programs.
+bool sendsOnlyNums(const Program& program);
+/// `decodeBody` for such a program, which leaves alone the cells that are not sent. False if the body is malformed.
+[[gnu::always_inline]] inline bool decodeNums(const Program& program, std::span<const std::uint8_t> body,
+                                              Cell* record) try {
+  ByteReader in(body);
+  for (const Place& place : program.layouts.front().places) {
+    if (place.sent) record[place.slot] = {in.num()};
+  }
+  return in.rest().empty();
+} catch (const Malformed&) {
+  return false;
+}
 
 }  // namespace shoal::vm

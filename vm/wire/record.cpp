@@ -60,7 +60,10 @@ class RecordWriter {
     for (const Place& place : places) {
       if (!includes(places_, place)) continue;
       switch (place.kind) {
-        case Place::Kind::Local: writeValue(out_, place.type, record + place.slot); break;
+        case Place::Kind::Local:
+          place.type.kind() == Kind::Num ? out_.num(record[place.slot].num)
+                                         : writeValue(out_, place.type, record + place.slot);
+          break;
         case Place::Kind::PerNeighbour: perNeighbour(place, record); break;
         case Place::Kind::Keyed: keyed(place, place.records(record), depth); break;
         case Place::Kind::Branch: {
