@@ -244,7 +244,12 @@ class Inboxes final : public Delivery, Mail<Entry> {
   void gatherLatest(const World& world, const Inputs& inputs, Vertex vertex, Tick now) {
     const std::vector<std::size_t>& firstLink = world.topology.firstLinks().start;
     Gatherer gatherer(arrays_, firstLink[vertex + 1] - firstLink[vertex], runner_.uses, world, inputs, now);
-    latest_->forEachHeld(world, pool_, vertex, now, [&](const Message& held) { gatherer.add(held); });
+    if (NeighbourFacts::areUsed(runner_.uses)) {
+      latest_->forEachHeld(world, pool_, vertex, now, [&](const Message& held) { gatherer.add(held); });
+    } else {
+      latest_->forEachHeld(world, pool_, vertex, now,
+                           [&](const Message& held) { gatherer.addWithoutFacts(held.record, held.range); });
+    }
     gatherer.show(round_.neighbours);
     ++runner_.counted.shortCuts.inPlace;
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -40,18 +41,26 @@ class LatestMessages {
     const FirstLinks& links = world.topology.firstLinks();
     const Tick since = hearsSince_[vertex];
     const Tick surelyHeld = std::max(since, now - world.plan->retain);
-    for (std::size_t link = links.start[vertex], end = links.start[vertex + 1]; link < end; ++link) {
-      const Vertex from = links.to[link];
-      const Sent* sent = &latest_[from];
-      if (sent->at == now && now == lastTick_) [[unlikely]]  // A round does not see a message of its own tick.
-        sent = &replaced_[placeOfReplaced_[from]];
-      if (sent->at < surelyHeld) [[unlikely]] {
-        if (sent->at < since || Pacing::expiry(*world.plan, sent->at, sent->lifetime) < now) continue;
+    // Copies, which the compiler knows that `visit` cannot change.
+    const Sent* latest = latest_.data();
+    const vm::Cell* length = links.lengths.data() + links.start[vertex];
+    const vm::Cell* records = pool.records[0];
+    const std::size_t width = pool.records.width();
+    const auto usualAges = static_cast<std::uint64_t>(now - surelyHeld);
+    for (const Vertex from :
+         std::span(links.to).subspan(links.start[vertex], links.start[vertex + 1] - links.start[vertex])) {
+      const double range = length++->num;
+      const Sent* sent = &latest[from];
+      if (static_cast<std::uint64_t>(sent->at - surelyHeld) >= usualAges) [[unlikely]] {
+        // A round does not see a message of its own tick.
+        if (sent->at == now && now == lastTick_) sent = &replaced_[placeOfReplaced_[from]];
+        if (sent->at < surelyHeld && (sent->at < since || Pacing::expiry(*world.plan, sent->at, sent->lifetime) < now))
+          continue;
       }
       visit(Message{.from = from,
                     .sentAt = sent->at,
-                    .range = links.lengths[link].num,
-                    .record = pool.records[sent->message],
+                    .range = range,
+                    .record = records + sent->message * width,
                     .lifetime = sent->lifetime});
     }
   }

@@ -18,7 +18,6 @@ class Operand<Mode::Local> {
   Operand(std::uint32_t word, const Register* r, const Frame& /*f*/) : value_(r[word].cell) {}
   Cell one(std::size_t /*i*/) const { return value_; }
   Pair two(std::size_t /*i*/) const { return both(value_.num); }
-  Pair twoWithin(std::size_t i) const { return two(i); }
 
  private:
   Cell value_;
@@ -27,16 +26,13 @@ class Operand<Mode::Local> {
 template <>
 class Operand<Mode::Field> {
  public:
-  Operand(std::uint32_t word, const Register* r, const Frame& f) : cells_(r[word].field), last_(f.scope.count - 1) {}
+  Operand(std::uint32_t word, const Register* r, const Frame& /*f*/) : cells_(r[word].field) {}
   Cell one(std::size_t i) const { return cells_[i]; }
   /// May read the padding.
   Pair two(std::size_t i) const { return pairAt(cells_ + i); }
-  /// Repeats the last entry in place of the padding.
-  Pair twoWithin(std::size_t i) const { return Pair{one(std::min(i, last_)).num, one(std::min(i + 1, last_)).num}; }
 
  private:
   const Cell* cells_;
-  std::size_t last_;
 };
 
 template <>
@@ -45,8 +41,8 @@ class Operand<Mode::Message> {
   Operand(std::uint32_t word, const Register* /*r*/, const Frame& f)
       : records_(f.scope.records), slot_(word), last_(f.scope.count - 1) {}
   Cell one(std::size_t i) const { return records_[i][slot_]; }
-  Pair two(std::size_t i) const { return twoWithin(i); }
-  Pair twoWithin(std::size_t i) const { return Pair{one(std::min(i, last_)).num, one(std::min(i + 1, last_)).num}; }
+  /// Repeats the last entry in place of the padding.
+  Pair two(std::size_t i) const { return Pair{one(std::min(i, last_)).num, one(std::min(i + 1, last_)).num}; }
 
  private:
   const Cell* const* records_;

@@ -20,23 +20,28 @@ const Instruction* spread(const Instruction* ip, Register* r, Frame& f) {
   return proceed(ip, r, f);
 }
 
-/// The least of `count` entries, which `two` gives in pairs; with `Flip`, the greatest. NaN loses to every num.
+/// The least of `count` entries, which `one` gives; with `Flip`, the greatest. NaN loses to every num.
 template <bool Flip>
-[[gnu::always_inline]] inline double extreme(std::size_t count, auto two) {
+[[gnu::always_inline]] inline double extreme(std::size_t count, auto one) {
   constexpr double worst = Flip ? -infinity : infinity;
   Pair low = both(worst);
   Pair high = low;
-  for (std::size_t i = 0; i < count; i += fieldBlock) {
-    low = better<Flip>(two(i), low);
-    high = better<Flip>(two(i + 2), high);
+  std::size_t i = 0;
+  for (; i + fieldBlock < count; i += fieldBlock) {
+    low = better<Flip>(Pair{one(i), one(i + 1)}, low);
+    high = better<Flip>(Pair{one(i + 2), one(i + 3)}, high);
   }
+  // The last block repeats the last entry in place of the padding.
+  const std::size_t last = count - 1;
+  low = better<Flip>(Pair{one(i), one(std::min(i + 1, last))}, low);
+  high = better<Flip>(Pair{one(std::min(i + 2, last)), one(last)}, high);
   low = better<Flip>(low, high);
   // Adding 0 turns -0 into 0, so that the order of the comparisons cannot show.
   const double best = better<Flip>(low[0], low[1]) + 0.0;
   if (best != worst) [[likely]]
     return best;
-  for (std::size_t i = 0; i < count; ++i) {
-    if (two(i)[0] == worst) return worst;
+  for (i = 0; i < count; ++i) {
+    if (one(i) == worst) return worst;
   }
   return std::numeric_limits<double>::quiet_NaN();
 }
@@ -47,8 +52,8 @@ struct Extreme {
   static const Instruction* run(const Instruction* ip, Register* r, Frame& f) {
     const auto op = ip->as<Flip ? Op::Greatest : Op::Least>();
     const Operand<A> a(op.field, r, f);
-    const auto two = [&](std::size_t i) { return a.twoWithin(i); };
-    r[op.result].cell = f.scope.count == 0 ? r[op.ifEmpty].cell : Cell{extreme<Flip>(f.scope.count, two)};
+    const auto one = [&](std::size_t i) { return a.one(i).num; };
+    r[op.result].cell = f.scope.count == 0 ? r[op.ifEmpty].cell : Cell{extreme<Flip>(f.scope.count, one)};
     return proceed(ip, r, f);
   }
 };
@@ -59,8 +64,8 @@ struct LeastSum {
     const auto op = ip->as<Op::LeastSum>();
     const Operand<A> a(op.a, r, f);
     const Operand<B> b(op.b, r, f);
-    const auto two = [&](std::size_t i) { return a.twoWithin(i) + b.twoWithin(i); };
-    r[op.result].cell = f.scope.count == 0 ? r[op.ifEmpty].cell : Cell{extreme<false>(f.scope.count, two)};
+    const auto one = [&](std::size_t i) { return a.one(i).num + b.one(i).num; };
+    r[op.result].cell = f.scope.count == 0 ? r[op.ifEmpty].cell : Cell{extreme<false>(f.scope.count, one)};
     return proceed(ip, r, f);
   }
 };
@@ -127,26 +132,35 @@ std::int64_t quickBestIndex(const Instruction* ip, const Register* r, const Fram
   const std::span<const Address> keys = f.operands(ip);
   const Cell* first = r[keys[0].index].field;
   const Cell* second = r[keys[Keys - 1].index].field;
-  const auto beats = [](Pair a, Pair b) { return Flip ? a > b : a < b; };
+  const std::size_t last = f.scope.count - 1;
+  const auto beats = [](Pair a, Pair b) -> Mask { return Flip ? a > b : a < b; };
+  // One lane finds the best of the even entries, and the other of the odd. Both start from the first.
   Pair bestFirst = both(first[0].num);
   Pair bestSecond = both(second[0].num);
   Pair best = both(0);
-  Pair index = both(0);
+  Pair index{0, 1};
   Mask unordered{};
-  for (std::size_t i = 0; i < f.scope.count; ++i, index += both(1)) {
-    const Pair a = both(first[i].num);
+  for (std::size_t i = 0; i <= last; i += 2, index += both(2)) {
+    // The odd lane may repeat the last entry, under an index that then loses the tie.
+    const std::size_t next = std::min(i + 1, last);
+    const Pair a{first[i].num, first[next].num};
     Mask wins = beats(a, bestFirst);
     unordered |= isNan(a);
     if constexpr (Keys == 2) {
-      const Pair b = both(second[i].num);
+      const Pair b{second[i].num, second[next].num};
       wins |= Mask(a == bestFirst) & beats(b, bestSecond);
       unordered |= isNan(b);
       bestSecond = choose(wins, b, bestSecond);
     }
-    bestFirst = beats(a, bestFirst) ? a : bestFirst;
-    best = choose(wins, index, best);
+    bestFirst = better<Flip>(a, bestFirst);
+    best = better<true>(nums(wins & bits(index)), best);
   }
-  return any(unordered) ? -1 : static_cast<std::int64_t>(best[0]);
+  const auto swapped = [](Pair pair) { return Pair{pair[1], pair[0]}; };
+  Mask losing = swapped(best) < best;
+  if constexpr (Keys == 2)
+    losing = beats(swapped(bestSecond), bestSecond) | (Mask(swapped(bestSecond) == bestSecond) & losing);
+  losing = beats(swapped(bestFirst), bestFirst) | (Mask(swapped(bestFirst) == bestFirst) & losing);
+  return any(unordered) ? -1 : static_cast<std::int64_t>(choose(losing, swapped(best), best)[0]);
 }
 
 template <bool Flip, std::size_t Keys>

@@ -175,17 +175,19 @@ Cell settledKeys(Frame& f, std::span<const Cell> listed, std::uint32_t slot, std
     // Waiting for the tables takes longer than comparing them, so a later one is fetched meanwhile.
     const Cell later = f.scope.records[std::min(i + 2, f.scope.count - 1)][slot];
     std::uint64_t difference = 0;
-    std::size_t k = 0;
+    const Cell* record = theirs.data();
+    const Cell* key = keys.cells;
     const auto compareNext = [&] {
-      difference |= theirs[k * width].bits() ^ keys.cells[k].bits();
-      ++k;
+      difference |= record->bits() ^ key++->bits();
+      record += width;
     };
-    while (k + 2 <= count) {
-      prefetchCell(later, k * width + cellsInLine);
-      compareNext();
-      compareNext();
+    for (std::size_t ahead = cellsInLine, left = count / 4; left > 0; --left, ahead += 4 * width) {
+      prefetchCell(later, ahead);
+      prefetchCell(later, ahead + 2 * width);
+#pragma GCC unroll 4
+      for (int k = 0; k < 4; ++k) compareNext();
     }
-    if (k < count) compareNext();
+    while (key != keys.cells + count) compareNext();
     if (difference != 0) return {};
   }
   return keys.value;
