@@ -22,7 +22,7 @@ using Clock = std::chrono::steady_clock;
 class SimulatedEnvironment final : public policy::Environment {
  public:
   SimulatedEnvironment(const EpisodeRunner& runner, const SceneWeights& weights, std::uint64_t seed, unsigned threads)
-      : runner_(&runner), weights_(&weights), seed_(seed), threads_(threads) {}
+      : runner_(&runner), weights_(&weights), seed_(seed), threads_(sim::usableThreads(threads)) {}
 
   double play(std::size_t number, const policy::Deciders& deciders, const AfterPeriod& afterPeriod) const override {
     const double weight = weights_->of(number);
@@ -32,14 +32,14 @@ class SimulatedEnvironment final : public policy::Environment {
   }
 
   void forEach(std::size_t count, const std::function<void(std::size_t)>& job) const override {
-    sim::forEach(count, threads_, job, runner_->poll());
+    threads_.run(count, [&](std::size_t number, unsigned /*thread*/) { job(number); }, runner_->poll());
   }
 
  private:
   const EpisodeRunner* runner_;
   const SceneWeights* weights_;
   std::uint64_t seed_;
-  unsigned threads_;
+  mutable sim::ThreadPool threads_;  ///< They last, since a step may be over in a few milliseconds.
 };
 
 /// One training, from its start or a checkpoint to its policy.
