@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "sim/core/mail.hpp"
-#include "sim/fast/sendings.hpp"
+#include "sim/fast/antenna.hpp"
 
 namespace shoal::sim {
 
@@ -27,26 +27,6 @@ struct Held {
 
   std::uint32_t row() const { return rowIn(keyOf(from, rowAndMark)); }
   std::uint32_t expiry() const { return rowAndMark >> 28U; }
-};
-
-/// Lists that are written one after another, and dropped together.
-template <class Item>
-class Lists {
- public:
-  /// Where the next list goes, if it has at most this many items. The others may move.
-  Item* room(std::size_t count) {
-    if (items_.size() <= size_ + count) [[unlikely]]
-      items_.resize(size_ + size_ / 4 + count + 1);
-    return items_.data() + size_;
-  }
-  /// The place of the next list.
-  std::size_t size() const { return size_; }
-  void setSize(std::size_t size) { size_ = size; }
-  const Item* at(std::size_t place) const { return items_.data() + place; }
-
- private:
-  std::vector<Item> items_;
-  std::size_t size_ = 0;
 };
 
 /// Makes the lists of held messages, on one thread.
@@ -109,7 +89,7 @@ class Merger {
       write(all[placeOf(indexIn(key))], key, i);
     }
     sortNewSenders(std::span(all, count), known);
-    for (std::size_t i = late; i < antenna.start(listener + 1); ++i) write(all[count + i - late], keys[i], i);
+    for (std::size_t i = late; i < antenna.end(listener); ++i) write(all[count + i - late], keys[i], i);
     return count;
   }
 

@@ -114,9 +114,7 @@ class InPlace final : public Delivery {
     copy->hearsSince_ = hearsSince_;
     copy->latestTable_ = latestTable_;
     copy->disturbedAt_ = disturbedAt_;
-    for (std::size_t row = 0; row < sentAt_.size(); ++row) {
-      if (sentAt_[row] != never) copy->records_.convert(row, records_[row], converter);
-    }
+    copy->records_.convertSent(records_, sentAt_, converter);
     return copy;
   }
 

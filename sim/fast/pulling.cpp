@@ -36,7 +36,7 @@ class Pulling final : public Delivery {
         records_(*plan.program, devices_ * tables_),
         sentAt_(devices_ * tables_, never),
         sharing_{threads_ == 1 ? 1 : std::min({std::size_t{2} * threads_, devices_ / smallestPart, mostParts}), &pool_},
-        reception_(plan, seed, tables_, sharing_.parts),
+        reception_(plan, seed, records_, tables_, sharing_.parts),
         waves_(sharing_.parts) {}
 
   void bind(std::size_t hole, const std::shared_ptr<vm::Decider>& decider) override {
@@ -80,7 +80,7 @@ class Pulling final : public Delivery {
     const Device& device = world.devices[vertex];
     std::vector<Message> messages;
     if (!device.alive) return messages;
-    for (const Entry& held : reception_.held(world, vertex)) {
+    for (const Entry& held : reception_.held(vertex)) {
       // A later record may have taken the row of one that has expired.
       if (sentAt_[held.row()] < device.firedAt) messages.push_back(open(world, held));
     }
@@ -118,10 +118,8 @@ class Pulling final : public Delivery {
     copy->spareWindows_ = spareWindows_;
     if (!converter) return copy;
     copy->sentAt_ = sentAt_;
-    copy->reception_ = reception_;
-    for (std::size_t row = 0; row < sentAt_.size(); ++row) {
-      if (sentAt_[row] != never) copy->records_.convert(row, records_[row], converter);
-    }
+    copy->reception_.goOnFrom(reception_);
+    copy->records_.convertSent(records_, sentAt_, converter);
     return copy;
   }
 
@@ -132,15 +130,16 @@ class Pulling final : public Delivery {
   void runInWaves(World& world, const Inputs& inputs, Tick period) {
     const std::size_t count = reception_.turns().size();
     depths_.assign(count, Waves::unseen);
-    const auto runStage = [&](std::size_t tasks, const auto& rangeOf) {
+    const auto runStage = [&](std::size_t tasks, const auto& rangeOf, bool pulls = false) {
       pool_.run(tasks, [&](Worker& worker, std::size_t task) {
         const CausalOrder::Task range = rangeOf(task);
         waves_[task].order(
             reception_.rounds(), depths_, range.begin, range.end,
+            [&](std::uint32_t end) { return pulls ? reception_.pull(world, task, end) : range.end; },
             [&](std::span<const std::uint32_t> numbers) { fire(world, inputs, worker, period, numbers); });
       });
     };
-    runStage(sharing_.parts, [&](std::size_t part) { return sharing_.part(part, count); });
+    runStage(sharing_.parts, [&](std::size_t part) { return sharing_.part(part, count); }, true);
     if (sharing_.parts == 1) return;
     const auto middle = [&](std::size_t part) { return Sharing{2 * sharing_.parts}.part(2 * part, count).end; };
     runStage(sharing_.parts - 1, [&](std::size_t part) { return CausalOrder::Task{middle(part), middle(part + 1)}; });
@@ -148,8 +147,10 @@ class Pulling final : public Delivery {
   }
 
   void runByTime(World& world, const Inputs& inputs, Tick period) {
-    depths_.assign(reception_.turns().size(),
-                   0);  // Such a worker runs each round at once, so there are no waves to part.
+    const std::size_t count = reception_.turns().size();
+    reception_.pull(world, 0, static_cast<std::uint32_t>(count));
+    // This worker runs each round as it comes, so all may count as one wave.
+    depths_.assign(count, 0);
     fire(world, inputs, pool_.workers().front(), period, byTime(world));
   }
 
@@ -200,7 +201,8 @@ class Pulling final : public Delivery {
     if (!NeighbourFacts::areUsed(worker.uses)) {
       for (const Entry& held : all) {
         const vm::Cell* record = cells + held.row() * width;
-        prefetch(record, 1);  // The round runs only once its batch is full.
+        // The round runs only once its batch is full.
+        prefetch(record, 1);
         gatherer.addWithoutFacts(record, held.range);
       }
     } else if (needsSenders) {

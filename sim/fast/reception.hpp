@@ -2,12 +2,15 @@
 
 #include <algorithm>
 #include <array>
+#include <deque>
 #include <optional>
 #include <span>
 #include <utility>
 #include <vector>
 
+#include "sim/core/delivery.hpp"
 #include "sim/fast/held.hpp"
+#include "sim/fast/pages.hpp"
 #include "sim/fast/waves.hpp"
 
 namespace shoal::sim {
@@ -22,27 +25,46 @@ class Reception {
   /// One of the window's rounds. Its *number* is the row of its record, less `firstRow()`.
   struct Turn {
     const Entry* held = nullptr;
+    std::uint32_t count = 0;
     Vertex vertex = 0;
     std::uint32_t previousRow = 0;
-    std::uint32_t count = 0;
-    std::uint32_t inTransit = 0;  ///< So many more follow in `held`, which the round does not see.
   };
   /// So much of a list is worth loading ahead.
-  static constexpr std::size_t usualCount = 24;
+  static constexpr std::size_t usualCount = 20;
 
-  Reception(const Plan& plan, std::uint64_t seed, std::size_t tables, std::size_t parts)
-      : tables_(tables),
+  /// The records must outlive it. It only asks the processor to load them.
+  Reception(const Plan& plan, std::uint64_t seed, const Records& records, std::size_t tables, std::size_t parts)
+      : records_(&records),
+        tables_(tables),
         sendings_(plan.scenario.network.deviceCount()),
-        receivers_(sendings_.size()),
-        parts_(parts, Part{.antenna = Antenna(plan, seed), .merger = Merger<Vector>(sendings_.size())}) {}
+        receivers_(sendings_.size()) {
+    while (parts_.size() < parts) parts_.emplace_back(plan, seed, sendings_.size());
+  }
 
-  /// Brings each device that fires in the window up to its round, and makes the `turns` and `rounds`. Unless it is
-  /// `inEarnest`, the devices have afterwards sent and heard nothing new.
+  /// Takes on the state of one for the same devices. It must not have prepared a window itself.
+  void goOnFrom(const Reception& other) {
+    period_ = other.period_;
+    nextRow_ = other.nextRow_;
+    firstRow_ = other.firstRow_;
+    sendings_ = other.sendings_;
+    receivers_ = other.receivers_;
+    for (Part& part : parts_) part.held.startPeriod(period_);
+    for (Receiver& receiver : receivers_) {
+      const std::span<const Entry> list = receiver.all();
+      Entry* copy = parts_.front().held.room(list.size());
+      std::ranges::copy(list, copy);
+      receiver.held = copy;
+      receiver.page = parts_.front().held.keep(list.size());
+    }
+  }
+
+  /// Brings each device that fires in the window up to its round, and numbers the rounds. Unless it is `inEarnest`, the
+  /// devices have afterwards sent and heard nothing new, and there is nothing left to `pull`.
   void prepare(World& world, const Window& window, const Sharing& sharing, bool inEarnest) {
     if (period_ != window.period) {
       period_ = window.period;
       nextRow_ = static_cast<std::uint32_t>(static_cast<std::size_t>(period_) % tables_ * sendings_.size());
-      for (Part& part : parts_) part.held[period_ & 1].setSize(0);
+      for (Part& part : parts_) part.held.startPeriod(period_);
     }
     noteSendings(world, window, sharing);
     firstRow_ = nextRow_;
@@ -50,13 +72,25 @@ class Reception {
     spareAntenna_.reset();
     turns_.resize(grid_.senders().size());
     rounds_.resize(turns_.size());
-    sharing.forEachPart(turns_.size(),
-                        [&](std::size_t part, CausalOrder::Task task) { pull(world, part, task, inEarnest); });
+    for (std::size_t number = 0; number < sharing.parts; ++number) {
+      Part& part = parts_[number];
+      part.left = sharing.part(number, turns_.size());
+      part.awaited.clear();
+    }
+    inEarnest_ = inEarnest;
     if (inEarnest) {
       nextRow_ += static_cast<std::uint32_t>(turns_.size());
-    } else {
-      for (const Turn& turn : turns_) sendings_[turn.vertex] = {Sending(), sendings_[turn.vertex][0]};
+      return;
     }
+    for (std::size_t number = 0; number < sharing.parts; ++number) pull(world, number, parts_[number].left.end);
+    for (const Turn& turn : turns_) sendings_[turn.vertex] = {Sending(), sendings_[turn.vertex][0]};
+  }
+
+  /// Makes the `turns` and `rounds` of one part of the sharing, up to `end` or a little further, and returns how far.
+  std::uint32_t pull(const World& world, std::size_t partNumber, std::uint32_t end) {
+    Part& part = parts_[partNumber];
+    while (part.left.begin < end) pullBatch(world, part);
+    return part.left.begin;
   }
 
   // Of the window that was last prepared, by number.
@@ -75,9 +109,7 @@ class Reception {
 
   const LastSendings& sendingsOf(Vertex vertex) const { return sendings_[vertex]; }
   /// What the device's last round saw, and then what was in transit to it.
-  std::span<const Entry> held(const World& world, Vertex vertex) const {
-    return heldBy(receivers_[vertex], world.devices[vertex].firedAt / world.plan->clock.ticksPerPeriod());
-  }
+  std::span<const Entry> held(Vertex vertex) const { return receivers_[vertex].all(); }
   /// Between windows: visits each sending that has reached a live device since then, with its range and vector.
   void forEachHeardSince(const World& world, Vertex vertex, const auto& visit) const {
     if (!spareAntenna_) {
@@ -86,32 +118,40 @@ class Reception {
       spareAntenna_.emplace(*world.plan, world.seed, true);
     }
     const Device& device = world.devices[vertex];
-    const Listening listening{trailOf(world, vertex, device.index, sendings_[vertex][1]),
-                              std::max(device.firedAt, receivers_[vertex].hearsSince), world.now,
-                              world.plan->clock.time(world.now)};
+    Listening listening{.from = std::max(device.firedAt, receivers_[vertex].hearsSince),
+                        .until = world.now,
+                        .time = world.plan->clock.time(world.now)};
+    setTrail(listening.trail, world, vertex, device.index, sendings_[vertex][1]);
     spareAntenna_->hear(grid_, {&listening, 1}, {});
-    for (std::size_t i = 0; i < spareAntenna_->start(1); ++i)
+    for (std::size_t i = 0; i < spareAntenna_->end(0); ++i)
       visit(spareAntenna_->sending(grid_, i), spareAntenna_->ranges()[i], spareAntenna_->vector(i));
   }
 
  private:
   /// What a device keeps from round to round, besides its sendings.
-  struct Receiver {
-    // Its messages are a list of one part of the network, in the period of its last round.
-    std::size_t place = 0;
+  struct alignas(64) Receiver {
+    const Entry* held = nullptr;
+    typename Pages<Entry>::Page* page = nullptr;  ///< That holds that list.
     std::uint32_t count = 0;
-    std::uint32_t inTransit = 0;
-    std::uint32_t part = 0;
+    std::uint32_t inTransit = 0;  ///< So many more follow in `held`.
     Tick hearsSince = 0;
     std::vector<PastLeg> pastLegs;
+
+    std::span<const Entry> all() const { return {held, count + inTransit}; }
   };
 
   /// A band of the network. Its alignment keeps threads off each other's cache lines.
   struct alignas(128) Part {
+    Part(const Plan& plan, std::uint64_t seed, std::size_t devices) : antenna(plan, seed), merger(devices) {}
+
     Antenna antenna;
     Merger<Vector> merger;
-    std::array<Lists<Entry>, 2> held;  ///< For even periods and for odd ones.
-    Lists<std::uint32_t> awaited;
+    Pages<Entry> held;
+
+    // Of the window at hand.
+    Pages<std::uint32_t> awaited;
+    CausalOrder::Task left;  ///< The rounds still to be pulled.
+    std::vector<Listening> batch;
   };
 
   void advance(World& world, Vertex vertex, double time, double latest) {
@@ -120,12 +160,12 @@ class Reception {
     });
   }
 
-  Trail trailOf(const World& world, Vertex vertex, std::uint32_t index, const Sending& last) const {
-    return {receivers_[vertex].pastLegs, world.topology.motion().leg(vertex), index, last.point, last.tick};
-  }
-
-  std::span<const Entry> heldBy(const Receiver& receiver, Tick period) const {
-    return {parts_[receiver.part].held[period & 1].at(receiver.place), receiver.count + receiver.inTransit};
+  [[gnu::always_inline]] void setTrail(Trail& trail, const World& world, Vertex vertex, std::uint32_t index,
+                                       const Sending& last) const {
+    trail.past = receivers_[vertex].pastLegs;
+    trail.present = &world.topology.motion().leg(vertex);
+    trail.index = index;
+    trail.first = &last;
   }
 
   void noteSendings(World& world, const Window& window, const Sharing& sharing) {
@@ -159,99 +199,108 @@ class Reception {
   void describe(const World& world, std::span<const SendingGrid::Sender> senders, std::vector<Listening>& batch) const {
     const Tick longest = std::min(world.plan->clock.ticksPerPeriod(), world.plan->retain);
     const Tick remainder = world.plan->retain % world.plan->clock.ticksPerPeriod();
-    const SendingColumns& own = grid_.filed()[1];
-    batch.clear();
+    batch.resize(senders.size());
+    Listening* listening = batch.data();
     for (const auto [vertex, rank] : senders) {
-      const Tick now = own.tick[rank];
-      batch.push_back({trailOf(world, vertex, indexIn(own.key[rank]), sendings_[vertex][0]),
-                       std::max(now - longest, receivers_[vertex].hearsSince), now, own.time[rank], now - remainder});
+      const Sending own = grid_.filed().later(rank);
+      setTrail(listening->trail, world, vertex, own.index, sendings_[vertex][0]);
+      listening->from = std::max(own.tick - longest, receivers_[vertex].hearsSince);
+      listening->until = own.tick;
+      listening->time = own.time;
+      listening->young = own.tick - remainder;
+      ++listening;
     }
   }
 
-  void pull(const World& world, std::size_t partNumber, CausalOrder::Task task, bool inEarnest) {
+  /// Asks for what later rounds will read. One round at a time spreads the waits among the work.
+  [[gnu::always_inline]] void prefetchAfter(const World& world, std::uint32_t number) const {
+    const SendingGrid::Sender* senders = grid_.senders().data();
+    const Vertex later = senders[number + 2 * Antenna::batchSize].vertex;
+    prefetch(&receivers_[later], 1);
+    prefetch(&world.topology.motion().leg(later), 2);
+    prefetch(receivers_[senders[number + Antenna::batchSize / 2].vertex].held, usualCount);
+    // Devices keep about the same numbers from period to period. So the messages that outlast their links lie near
+    // this number in the older tables, and reading those in order is quicker than waiting for each.
+    constexpr std::size_t widestStreamed = 8;
+    constexpr std::size_t rowsAhead = 200;
+    if (records_->width() > widestStreamed) return;
+    const vm::Cell* row = (*records_)[number];
+    const std::size_t tableCells = sendings_.size() * records_->width();
+    for (std::size_t table = 0; table < tables_; ++table)
+      prefetch(row, 1, table * tableCells + rowsAhead * records_->width());
+  }
+
+  void pullBatch(const World& world, Part& part) {
     const Tick period = period_;
     const Tick length = world.plan->clock.ticksPerPeriod();
-    const Tick retain = world.plan->retain;
-    const std::array marks{markOf(period + retain / length), markOf(period + retain / length + 1)};
-    std::vector<Listening> batch;
-    batch.reserve(Antenna::batchSize);
-    const std::span<const SendingGrid::Sender> senders = grid_.senders();
-    Part& part = parts_[partNumber];
-    Lists<Entry>& lists = part.held[period & 1];
-    const std::size_t firstPlace = lists.size();
-    part.awaited.setSize(0);
+    const SendingGrid::Sender* senders = grid_.senders().data();
+    const std::uint32_t first = part.left.begin;
+    const std::uint32_t end = part.left.begin = std::min<std::uint32_t>(first + Antenna::batchSize, part.left.end);
+    describe(world, {senders + first, senders + end}, part.batch);
+    const Tick kept = world.plan->retain / length;
+    part.antenna.hear(grid_, part.batch, {markOf(period + kept), markOf(period + kept + 1)});
+
     const std::uint32_t firstRow = firstRow_;
     const std::size_t turns = turns_.size();
     const double stepsPerTick = Waves::steps / static_cast<double>(length + 1);
-    for (std::uint32_t number = task.begin; number < task.end; ++number) {
-      if (constexpr std::size_t ahead = 2 * Antenna::batchSize; number + ahead < task.end) {
-        const Vertex later = senders[number + ahead].vertex;
-        prefetch(&receivers_[later], 2);
-        prefetch(&world.topology.motion().leg(later), 2);
-        prefetch(heldBy(receivers_[senders[number + ahead / 4].vertex], period - 1).data(), usualCount);
-      }
-      const std::size_t listener = (number - task.begin) % Antenna::batchSize;
-      if (listener == 0) {
-        describe(world, senders.subspan(number, std::min<std::size_t>(Antenna::batchSize, task.end - number)), batch);
-        part.antenna.hear(grid_, batch, marks);
-      }
+    for (std::uint32_t number = first; number < end; ++number) {
+      if (number + 2 * Antenna::batchSize < part.left.end) prefetchAfter(world, number);
+      const std::size_t listener = number - first;
       const auto [vertex, rank] = senders[number];
       Receiver& receiver = receivers_[vertex];
-      const Tick now = batch[listener].until;
-      const std::size_t heard = part.antenna.start(listener + 1) - part.antenna.start(listener);
-      std::uint32_t* awaited = part.awaited.room(heard);
+      const std::size_t heard = part.antenna.end(listener) - part.antenna.start(listener);
+      std::uint32_t* awaited = part.awaited.room(heard + 1);
       std::uint32_t awaitedCount = 0;
       const auto onHeard = [&](SendingKey key) {
         const std::uint32_t other = rowIn(key) - firstRow;
         awaited[awaitedCount] = other;
         awaitedCount += static_cast<std::uint32_t>(other < turns);
       };
-      Entry* list = lists.room(receiver.count + receiver.inTransit + heard);
-      prefetch(list, usualCount, 4 * usualCount);
-      const std::span<const Entry> before = heldBy(receiver, period - 1);
+      const std::span<const Entry> before = receiver.all();
+      Entry* list = part.held.room(before.size() + heard + 1);
       const std::uint32_t count = part.merger.merge(before.first(receiver.count), before.last(receiver.inTransit),
                                                     part.antenna, listener, list, period, onHeard);
       const auto inTransit =
-          static_cast<std::uint32_t>(part.antenna.start(listener + 1) - part.antenna.firstInTransit(listener));
-      part.awaited.setSize(part.awaited.size() + awaitedCount);
-      turns_[number] = {
-          .vertex = vertex, .previousRow = rowIn(grid_.filed()[0].key[rank]), .count = count, .inTransit = inTransit};
-      rounds_[number] = {.awaitedCount = awaitedCount,
-                         .degree = static_cast<std::uint8_t>(std::min(count, Waves::mostDegree)),
-                         .step = static_cast<std::uint8_t>(static_cast<double>(now - period * length) * stepsPerTick)};
-      if (inEarnest) {
-        receiver.place = lists.size();
-        receiver.count = count;
-        receiver.inTransit = inTransit;
-        receiver.part = static_cast<std::uint32_t>(partNumber);
-        receiver.pastLegs.clear();
-      }
-      lists.setSize(lists.size() + count + inTransit);
+          static_cast<std::uint32_t>(part.antenna.end(listener) - part.antenna.firstInTransit(listener));
+      part.awaited.keep(awaitedCount);
+      // Filled where they lie: copying one whose members have just been written stalls the processor.
+      Turn& turn = turns_[number];
+      turn.held = list;
+      turn.count = count;
+      turn.vertex = vertex;
+      turn.previousRow = grid_.filed().earlier(rank).row;
+      Waves::Round& round = rounds_[number];
+      round.awaited = awaited;
+      round.awaitedCount = awaitedCount;
+      round.degree = static_cast<std::uint8_t>(std::min(count, Waves::mostDegree));
+      round.step =
+          static_cast<std::uint8_t>(static_cast<double>(part.batch[listener].until - period * length) * stepsPerTick);
+      auto* page = part.held.keep(count + inTransit);
+      if (!inEarnest_) continue;
+      if (receiver.page != nullptr) part.held.drop(*receiver.page);
+      receiver.held = list;
+      receiver.page = page;
+      receiver.count = count;
+      receiver.inTransit = inTransit;
+      receiver.pastLegs.clear();
     }
-
-    // Only now do the lists stay where they are.
-    const Entry* held = lists.at(firstPlace);
-    const std::uint32_t* awaited = part.awaited.at(0);
-    for (std::uint32_t number = task.begin; number < task.end; ++number) {
-      turns_[number].held = std::exchange(held, held + turns_[number].count + turns_[number].inTransit);
-      rounds_[number].awaited = std::exchange(awaited, awaited + rounds_[number].awaitedCount);
-    }
-    if (!inEarnest) lists.setSize(firstPlace);
   }
 
+  const Records* records_;
   std::size_t tables_;
   Tick period_ = -1;
   std::uint32_t nextRow_ = 0;
   // By vertex. Filing gives rows to sendings that are to come, so between windows it changes none.
   mutable std::vector<LastSendings> sendings_;
   std::vector<Receiver> receivers_;
-  std::vector<Part> parts_;
+  std::deque<Part> parts_;
 
   // Of the window at hand. Between windows, `forEachHeardSince` files the sendings again, and then has a
   // `spareAntenna_`.
   mutable SendingGrid grid_;
   mutable std::optional<Antenna> spareAntenna_;
   std::uint32_t firstRow_ = 0;
+  bool inEarnest_ = false;
   std::vector<Turn> turns_;
   std::vector<Waves::Round> rounds_;
 };

@@ -46,85 +46,94 @@ HWY_INLINE void storeChosen(Tag tag, hn::Vec<Tag> values, hn::Mask<Tag> chosen, 
   hn::StoreU(hn::Compress(values, chosen), tag, to);
 }
 
-template <bool HasHeights>
-HWY_INLINE std::size_t scanIn(const Scan& scan, const Listening& listening, std::span<const SpatialGrid::Run> runs,
-                              const Found& found, std::size_t count) {
+/// One loop takes all the runs of all the listeners, since the processor could not guess where each ends.
+template <bool HasHeights, bool TellsMore>
+HWY_INLINE void scanIn(const Scan& scan, const Listening* batch, std::span<const Run> runs, const Found found) {
   const Nums nums;
   const Wholes wholes;
-  const SendingColumns& earlier = scan.sendings[0];
-  const SendingColumns& later = scan.sendings[1];
-  const Trail& trail = listening.trail;
-  const auto until = hn::Set(wholes, listening.until);
-  const auto tooEarly = hn::Set(wholes, listening.from - 1);
-  const auto self = hn::Set(wholes, trail.index);
+  const FiledSendings::Block* blocks = scan.sendings.blocks();
+  const Num squaredReach = hn::Set(nums, scan.squaredReach);
+  const auto oldMark = hn::Set(wholes, scan.marks[0]);
+  const auto youngMark = hn::Set(wholes, scan.marks[1]);
   const auto everyLane = hn::Eq(hn::Zero(nums), hn::Zero(nums));
-  const std::size_t first = count;
-  for (const SpatialGrid::Run run : runs) {
-    for (std::size_t at = run.begin; at < run.end; at += hn::Lanes(nums)) {
-      const auto isLater = hn::Lt(hn::LoadU(wholes, &later.tick[at]), until);
-      const auto takesLater = hn::RebindMask(nums, isLater);
-      const auto tick = loadEither(wholes, isLater, &earlier.tick[at], &later.tick[at]);
-      const auto key = loadEither(wholes, isLater, &earlier.key[at], &later.key[at]);
-      const auto index = hn::And(key, hn::Set(wholes, 0xFFFF'FFFF));
-      const Num time = loadEither(nums, takesLater, &earlier.time[at], &later.time[at]);
+  std::size_t count = 0;
+  std::size_t passed = 0;
+  for (const Run* run = runs.data(); run != runs.data() + runs.size();) {
+    const std::size_t rank = run->begin + passed;
+    const std::size_t left = run->end - rank;
+    const std::uint32_t listener = run->listener;
+    const auto goesOn = static_cast<std::size_t>(left > hn::Lanes(nums));
+    passed = (passed + hn::Lanes(nums)) & -goesOn;
+    run += 1 - goesOn;
 
-      // As `Trail::whenHearing`.
-      Num x = hn::Zero(nums);
-      Num y = x;
-      Num z = x;
-      placeOn<HasHeights>(trail.present, time, everyLane, x, y, z);
-      if (!trail.past.empty()) {
-        for (std::size_t leg = trail.past.size(); leg-- > 0;) {
-          placeOn<HasHeights>(trail.past[leg].leg, time, hn::Lt(time, hn::Set(nums, trail.past[leg].until)), x, y, z);
-        }
-        const auto isBefore =
-            hn::RebindMask(nums, hn::And(hn::Eq(tick, hn::Set(wholes, trail.firstTick)), hn::Lt(index, self)));
-        x = hn::IfThenElse(isBefore, hn::Set(nums, trail.first.x), x);
-        y = hn::IfThenElse(isBefore, hn::Set(nums, trail.first.y), y);
-        z = hn::IfThenElse(isBefore, hn::Set(nums, trail.first.z), z);
-      }
+    const auto& [earlier, later] = blocks[rank / FiledSendings::blockRanks].sendings;
+    const std::size_t at = rank % FiledSendings::blockRanks;
+    const Listening& listening = batch[listener];
+    const Trail& trail = listening.trail;
+    const auto until = hn::Set(wholes, listening.until);
+    const auto self = hn::Set(wholes, trail.index);
+    const auto isLater = hn::Lt(hn::LoadU(wholes, &later.tick[at]), until);
+    const auto takesLater = hn::RebindMask(nums, isLater);
+    const auto tick = loadEither(wholes, isLater, &earlier.tick[at], &later.tick[at]);
+    const auto key = loadEither(wholes, isLater, &earlier.key[at], &later.key[at]);
+    const auto index = hn::And(key, hn::Set(wholes, 0xFFFF'FFFF));
+    const Num time = loadEither(nums, takesLater, &earlier.time[at], &later.time[at]);
 
-      x = hn::Sub(loadEither(nums, takesLater, &earlier.point[0][at], &later.point[0][at]), x);
-      y = hn::Sub(loadEither(nums, takesLater, &earlier.point[1][at], &later.point[1][at]), y);
-      Num squared = hn::Add(hn::Mul(x, x), hn::Mul(y, y));
-      if (HasHeights) {
-        z = hn::Sub(loadEither(nums, takesLater, &earlier.point[2][at], &later.point[2][at]), z);
-        squared = hn::Add(squared, hn::Mul(z, z));
+    // As `Trail::whenHearing`.
+    Num x = hn::Zero(nums);
+    Num y = x;
+    Num z = x;
+    placeOn<HasHeights>(*trail.present, time, everyLane, x, y, z);
+    if (!trail.past.empty()) {
+      for (std::size_t leg = trail.past.size(); leg-- > 0;) {
+        placeOn<HasHeights>(trail.past[leg].leg, time, hn::Lt(time, hn::Set(nums, trail.past[leg].until)), x, y, z);
       }
-      const auto counts = hn::AndNot(hn::Eq(index, self), hn::And(hn::Lt(tooEarly, tick), hn::Lt(tick, until)));
-      const auto isHeard = hn::And(hn::And(hn::Le(squared, hn::Set(nums, scan.squaredReach)),
-                                           hn::FirstN(nums, std::min(run.end - at, scanPadding))),
-                                   hn::RebindMask(nums, counts));
-      const auto isKept = hn::RebindMask(wholes, isHeard);
-
-      const auto mark = hn::IfThenElse(hn::Lt(tick, hn::Set(wholes, listening.young)), hn::Set(wholes, scan.marks[0]),
-                                       hn::Set(wholes, scan.marks[1]));
-      storeChosen(wholes, hn::Or(key, mark), isKept, found.keys + count);
-      storeChosen(nums, squared, isHeard, found.ranges + count);
-      if (found.vector[0] != nullptr) {
-        storeChosen(nums, x, isHeard, found.vector[0] + count);
-        storeChosen(nums, y, isHeard, found.vector[1] + count);
-        if (HasHeights) storeChosen(nums, z, isHeard, found.vector[2] + count);
-      }
-      if (found.places != nullptr) {
-        const auto rank = hn::Iota(wholes, static_cast<std::int64_t>(at));
-        storeChosen(wholes, hn::Add(hn::Add(rank, rank), hn::IfThenElseZero(isLater, hn::Set(wholes, 1))), isKept,
-                    found.places + count);
-      }
-      count += hn::CountTrue(nums, isHeard);
+      const auto isBefore =
+          hn::RebindMask(nums, hn::And(hn::Eq(tick, hn::Set(wholes, trail.first->tick)), hn::Lt(index, self)));
+      x = hn::IfThenElse(isBefore, hn::Set(nums, trail.first->point.x), x);
+      y = hn::IfThenElse(isBefore, hn::Set(nums, trail.first->point.y), y);
+      z = hn::IfThenElse(isBefore, hn::Set(nums, trail.first->point.z), z);
     }
+
+    x = hn::Sub(loadEither(nums, takesLater, &earlier.x[at], &later.x[at]), x);
+    y = hn::Sub(loadEither(nums, takesLater, &earlier.y[at], &later.y[at]), y);
+    Num squared = hn::Add(hn::Mul(x, x), hn::Mul(y, y));
+    if (HasHeights) {
+      z = hn::Sub(loadEither(nums, takesLater, &earlier.z[at], &later.z[at]), z);
+      squared = hn::Add(squared, hn::Mul(z, z));
+    }
+    const auto isLeftOut = hn::Or(hn::Eq(index, self), hn::Lt(tick, hn::Set(wholes, listening.from)));
+    const auto isHeard = hn::And(hn::And(hn::Le(squared, squaredReach), hn::FirstN(nums, std::min(left, scanPadding))),
+                                 hn::RebindMask(nums, hn::AndNot(isLeftOut, hn::Lt(tick, until))));
+    const auto isKept = hn::RebindMask(wholes, isHeard);
+
+    const auto mark = hn::IfThenElse(hn::Lt(tick, hn::Set(wholes, listening.young)), oldMark, youngMark);
+    storeChosen(wholes, hn::Or(key, mark), isKept, found.keys + count);
+    storeChosen(nums, squared, isHeard, found.ranges + count);
+    if (TellsMore && found.vector[0] != nullptr) {
+      storeChosen(nums, x, isHeard, found.vector[0] + count);
+      storeChosen(nums, y, isHeard, found.vector[1] + count);
+      if (HasHeights) storeChosen(nums, z, isHeard, found.vector[2] + count);
+    }
+    if (TellsMore && found.places != nullptr) {
+      const auto ranks = hn::Iota(wholes, static_cast<std::int64_t>(rank));
+      storeChosen(wholes, hn::Add(hn::Add(ranks, ranks), hn::IfThenElseZero(isLater, hn::Set(wholes, 1))), isKept,
+                  found.places + count);
+    }
+    count += hn::CountTrue(nums, isHeard);
+    found.ends[listener] = count;
   }
   // Roots are slow, so only those that were heard get one.
-  for (std::size_t at = first; at < count; at += hn::Lanes(nums)) {
+  for (std::size_t at = 0; at < count; at += hn::Lanes(nums)) {
     hn::StoreU(hn::Sqrt(hn::LoadU(nums, found.ranges + at)), nums, found.ranges + at);
   }
-  return count;
 }
 
-std::size_t scanRuns(const Scan& scan, const Listening& listening, std::span<const SpatialGrid::Run> runs,
-                     const Found& found, std::size_t count) {
-  return scan.hasHeights ? scanIn<true>(scan, listening, runs, found, count)
-                         : scanIn<false>(scan, listening, runs, found, count);
+void scanRuns(const Scan& scan, std::span<const Listening> batch, std::span<const Run> runs, const Found& found) {
+  if (scan.sendings.hasHeights()) return scanIn<true, true>(scan, batch.data(), runs, found);
+  if (found.vector[0] != nullptr || found.places != nullptr)
+    return scanIn<false, true>(scan, batch.data(), runs, found);
+  scanIn<false, false>(scan, batch.data(), runs, found);
 }
 
 }  // namespace

@@ -1,10 +1,9 @@
 #pragma once
 
 #include <algorithm>
-#include <cmath>
 #include <span>
 
-#include "sim/core/clock.hpp"
+#include "sim/fast/filed_sendings.hpp"
 #include "sim/models/motion.hpp"
 
 namespace shoal::sim {
@@ -17,38 +16,31 @@ struct PastLeg {
 
 /// Where a device has been since its last round.
 struct Trail {
-  struct Ball {
-    Point centre;
-    double radius = 0;
-  };
-
   std::span<const PastLeg> past;  ///< The earliest first.
-  const Motion::Leg& present;
-  std::uint32_t index = 0;  ///< The device's.
-  // Where and when its last round was. They are read only if there is a `past`.
-  const Point& first;
-  const Tick& firstTick;
+  const Motion::Leg* present = nullptr;
+  std::uint32_t index = 0;         ///< The device's.
+  const Sending* first = nullptr;  ///< Of its last round. It is read only if there is a `past`.
 
   /// Where it was when the device of this index sent. Under `sync`, lower ids send before its own round steers it, and
   /// so before any bend that follows at once.
   Point whenHearing(std::uint32_t sender, Tick tick, double time) const {
-    if (!past.empty() && tick == firstTick && sender < index) return first;
+    if (!past.empty() && tick == first->tick && sender < index) return first->point;
     for (const PastLeg& one : past) {
       if (time < one.until) return one.leg.at(time);
     }
-    return present.at(time);
+    return present->at(time);
   }
 
   /// It holds every point between two times, but for rounding.
-  [[gnu::always_inline]] Ball between(double from, double until) const {
-    Bounds bounds = Bounds::of(present.at(until));
+  [[gnu::always_inline]] Bounds between(double from, double until) const {
+    Bounds bounds = Bounds::of(present->at(until));
     for (const PastLeg& one : past) {
       bounds.include(one.leg.at(from));
       from = std::max(from, std::min(one.until, until));
       bounds.include(one.leg.at(from));
     }
-    bounds.include(present.at(from));
-    return {(bounds.low + bounds.high) * 0.5, norm(bounds.high - bounds.low) * 0.5};
+    bounds.include(present->at(from));
+    return bounds;
   }
 };
 

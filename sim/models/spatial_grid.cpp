@@ -13,26 +13,7 @@ Bounds boundsOf(std::span<const Point> points) {
   return bounds;
 }
 
-namespace {
-
-[[gnu::always_inline]] inline std::int64_t clampedFloor(double num) {
-  constexpr double farthest = 0x1p60;
-  // In this order, a NaN is clamped too.
-  const double cell = std::min(farthest, std::max(-farthest, num));
-  const auto whole = static_cast<std::int64_t>(cell);
-  return whole - static_cast<std::int64_t>(cell < static_cast<double>(whole));
-}
-
-}  // namespace
-
-[[gnu::always_inline]] inline std::int64_t SpatialGrid::rowOf(double y) const { return clampedFloor(y * rowsPerUnit_); }
-
-/// Cells that are side by side are searched as one run, so narrow ones cost nothing, and fit the reach more closely.
-[[gnu::always_inline]] inline std::int64_t SpatialGrid::columnOf(double x) const {
-  return clampedFloor(x * rowsPerUnit_ * 4);
-}
-
-std::size_t SpatialGrid::bucketOf(Point point) const {
+[[gnu::always_inline]] inline std::size_t SpatialGrid::bucketOf(Point point) const {
   const auto row = static_cast<std::size_t>(rowOf(point.y) - firstRow_) & (rows_ - 1);
   const auto column = static_cast<std::size_t>(columnOf(point.x) - firstColumn_) & (columns_ - 1);
   const auto layer = layers_ == 1 ? 0 : static_cast<std::size_t>(rowOf(point.z) - firstLayer_) & (layers_ - 1);
@@ -60,40 +41,20 @@ void SpatialGrid::build(std::span<const Point> points, double reach) {
 
   // A counting sort. While it runs, bucket b's next free rank is at b + 1, which ends as the start of the next.
   bucketStart_.assign(columns_ * rows_ * layers_ + 2, 0);
-  for (const Point point : points) ++bucketStart_[bucketOf(point) + 2];
+  buckets_.resize(points.size());
+  std::ranges::transform(points, buckets_.begin(),
+                         [&](Point point) { return static_cast<std::uint32_t>(bucketOf(point)); });
+  for (const std::uint32_t bucket : buckets_) ++bucketStart_[bucket + 2];
   std::partial_sum(bucketStart_.begin(), bucketStart_.end(), bucketStart_.begin());
   order_.resize(points.size());
   points_.resize(points.size());
   level_ = bounds.low.z;
   heights_.resize(bounds.high.z > level_ ? points.size() : 0);
   for (std::uint32_t i = 0; i < points.size(); ++i) {
-    const std::uint32_t rank = bucketStart_[bucketOf(points[i]) + 1]++;
+    const std::uint32_t rank = bucketStart_[buckets_[i] + 1]++;
     order_[rank] = i;
     points_[rank] = {points[i].x, points[i].y};
     if (!heights_.empty()) heights_[rank] = points[i].z;
-  }
-}
-
-/// Visits ranges of ranks that together hold every point within reach, each once.
-template <class Visit>
-void SpatialGrid::forEachRun(Point centre, double reach, Visit visit) const {
-  reach *= 1 + 1e-12;
-  const std::int64_t left = columnOf(centre.x - reach);
-  const std::int64_t bottom = rowOf(centre.y - reach);
-  const std::size_t width = std::min(columns_, static_cast<std::size_t>(columnOf(centre.x + reach) - left) + 1);
-  const std::size_t height = std::min(rows_, static_cast<std::size_t>(rowOf(centre.y + reach) - bottom) + 1);
-  const auto column = static_cast<std::size_t>(left - firstColumn_) & (columns_ - 1);
-  const std::int64_t lowest = layers_ == 1 ? 0 : rowOf(centre.z - reach);
-  const std::size_t depth =
-      layers_ == 1 ? 1 : std::min(layers_, static_cast<std::size_t>(rowOf(centre.z + reach) - lowest) + 1);
-  for (std::size_t climb = 0; climb < depth; ++climb) {
-    const std::size_t layer = (static_cast<std::size_t>(lowest - firstLayer_) + climb) & (layers_ - 1);
-    for (std::size_t step = 0; step < height; ++step) {
-      const std::size_t row = (static_cast<std::size_t>(bottom - firstRow_) + step) & (rows_ - 1);
-      const std::uint32_t* starts = &bucketStart_[(layer * rows_ + row) * columns_];
-      visit(starts[column], starts[std::min(columns_, column + width)]);
-      if (column + width > columns_) visit(starts[0], starts[column + width - columns_]);
-    }
   }
 }
 
@@ -101,7 +62,7 @@ std::span<std::uint32_t> SpatialGrid::near(Point centre, std::vector<std::uint32
   const double squaredReach = reach_ * reach_;
   const double* heights = heights_.empty() ? nullptr : heights_.data();
   std::size_t count = 0;
-  forEachRun(centre, reach_, [&](std::uint32_t begin, std::uint32_t end) {
+  forEachRun(boxNear(centre), [&](std::uint32_t begin, std::uint32_t end) {
     if (scratch.size() < count + (end - begin)) scratch.resize(2 * (count + (end - begin)));
     // With no branch, since about a third pass and the processor cannot guess which.
     std::uint32_t* found = scratch.data();
@@ -117,20 +78,9 @@ std::span<std::uint32_t> SpatialGrid::near(Point centre, std::vector<std::uint32
   return {scratch.data(), count};
 }
 
-std::size_t SpatialGrid::runsNear(Point centre, double reach, std::vector<Run>& runs) const {
-  std::size_t count = 0;
-  forEachRun(centre, reach, [&](std::uint32_t begin, std::uint32_t end) __attribute__((always_inline)) {
-    Run& run = runs.emplace_back();
-    run.begin = begin;
-    run.end = end;
-    count += end - begin;
-  });
-  return count;
-}
-
 std::size_t SpatialGrid::nearAtMost(Point centre) const {
   std::size_t count = 0;
-  forEachRun(centre, reach_, [&](std::uint32_t begin, std::uint32_t end) { count += end - begin; });
+  forEachRun(boxNear(centre), [&](std::uint32_t begin, std::uint32_t end) { count += end - begin; });
   return count;
 }
 
