@@ -50,6 +50,8 @@ class Reception {
     receivers_ = other.receivers_;
     for (Part& part : parts_) part.held.startPeriod(period_);
     for (Receiver& receiver : receivers_) {
+      // After a fresh start, the next period need not follow `period_`. An empty list would then outlast its page.
+      if (receiver.page == nullptr) continue;
       const std::span<const Entry> list = receiver.all();
       Entry* copy = parts_.front().held.room(list.size());
       std::ranges::copy(list, copy);

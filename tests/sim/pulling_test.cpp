@@ -118,6 +118,24 @@ TEST_CASE("moving devices pull the plain engine's bits, however a run is cut, co
   CHECK(total.shortCuts.lockstep > 0);
 }
 
+TEST_CASE("a copy of moving devices that have just started afresh pulls the plain engine's bits") {
+  for (const int devices : {20, 60}) {
+    CAPTURE(devices);
+    const CompiledScenario scenario =
+        compiled(rangeDigest, movingCrowd(devices, "async", "model = 'program'", "loss = 0.3"));
+    const auto run = [&](bool plain) {
+      Simulation original(scenario, {.plain = plain});
+      original.runUntil(3);
+      original.reload(scenario.program(), nullptr);
+      Simulation copy(original);
+      copy.runUntil(9);
+      CHECK(copy.statistics().shortCuts.pulled == (plain ? 0 : copy.statistics().rounds));
+      return bitsOf(copy.sample());
+    };
+    CHECK((run(false) == run(true)));
+  }
+}
+
 TEST_CASE("moving devices pull if a loss by distance is sure to be a chance, and lose the same messages") {
   const auto check = [](const std::string& loss, bool pulls, int devices = 150) {
     CAPTURE(loss);
