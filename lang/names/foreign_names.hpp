@@ -10,7 +10,7 @@ namespace shoal::lang {
 /// Our way of saying a name that another language has; or nothing.
 std::string_view foreignNameHint(std::string_view name);
 
-/// What stands before a dot. A peer's `self` is a function here.
+/// What stands before a dot. It is a function in `self.name`, which related languages write.
 enum class BeforeDot : std::uint8_t { Field, List, Function, Other };
 
 /// The same for `value.name`, where the value is no record.

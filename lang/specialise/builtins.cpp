@@ -72,7 +72,7 @@ Term standIn(Builder& b, Builtin builtin, std::size_t parameter) {
   return builtin == Size ? b.constant(std::string(), Type::string()) : Term();
 }
 
-/// With stand-ins for those that are `Never`, so that the call, and the code after it, can be checked.
+/// Replaces each argument that is `Never` by a stand-in, so that the call, and the code after it, can be checked.
 Arguments withStandIns(Builder& b, Builtin builtin, Arguments arguments) {
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     if (arguments[i].value.isNever()) arguments[i].value = standIn(b, builtin, i);

@@ -61,7 +61,7 @@ std::size_t endOfStatement(const Tokens& tokens, std::size_t first) {
   }
 }
 
-/// The names on the left of `val x =`, `let (a, b) =`, `val x: Int =` or `x =`; or, after `val`, those that there are.
+/// The names on the left of `val x =`, `let (a, b) =`, `val x: Int =` or `x =`. After `val`, the `=` may be missing.
 ast::Pattern namesDefined(const Tokens& tokens, std::size_t first, std::size_t end) {
   ast::Pattern names{.kind = ast::Pattern::Kind::Tuple, .span = tokens.span(first)};
   const bool hasKeyword = startsDefinition(tokens.kind(first)) || isName(tokens.kind(first + 1)) ||

@@ -51,6 +51,7 @@ class LatestMessages {
          std::span(links.to).subspan(links.start[vertex], links.start[vertex + 1] - links.start[vertex])) {
       const double range = length++->num;
       const Sent* sent = &latest[from];
+      // One unsigned comparison finds both the messages that may have expired and those of this very tick.
       if (static_cast<std::uint64_t>(sent->at - surelyHeld) >= usualAges) [[unlikely]] {
         // A round does not see a message of its own tick.
         if (sent->at == now && now == lastTick_) sent = &replaced_[placeOfReplaced_[from]];

@@ -13,7 +13,7 @@
 namespace shoal::sim {
 namespace {
 
-/// In every row that has both.
+/// Whether they are equal in every row that has both.
 bool columnsAgree(const io::Table& table, std::size_t a, std::size_t b) {
   for (std::size_t row = 0; row < table.rows(); ++row) {
     if (!table.isMissing(row, a) && !table.isMissing(row, b) && table.num(row, a) != table.num(row, b)) return false;
@@ -127,7 +127,7 @@ class LinkReader {
   std::unordered_map<std::string_view, std::uint32_t> byName_;
 };
 
-/// Under a header of other names, the ends are the only two columns that can be.
+/// For a header with none of the usual names. If just two columns could hold the links' ends, they do.
 std::vector<std::size_t> possibleEnds(const io::Table& table, const io::Setting& renames) {
   std::vector<std::size_t> columns;
   for (std::size_t column = 0; column < table.columns().size(); ++column) {

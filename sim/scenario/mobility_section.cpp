@@ -28,7 +28,7 @@ Mobility::Model readMobilityModel(const io::Setting& table) {
   return static_cast<Mobility::Model>(table["model"].choice({"none", "waypoint", "program", "trace", "streets"}));
 }
 
-/// All but its trace.
+/// It leaves out the group's trace, since all traces are read together.
 Mobility readMobilityGroup(const io::Setting& table, Scenario& scenario) {
   using enum Mobility::Model;
   Mobility group{.model = readMobilityModel(table), .location = table["model"].location()};

@@ -35,7 +35,7 @@ std::optional<PlaceColumns> findDegreeColumns(const io::Table& table, const io::
   return PlaceColumns{.x = *longitude, .y = *latitude, .inDegrees = true};
 }
 
-/// For signs that `x` and `y` are not what they are taken for.
+/// Looks for signs that `x` and `y` are swapped, or are degrees that would be read as flat units.
 void checkFlatColumns(const io::Table& table, const PlaceColumns& columns, std::string_view crs, Scenario& scenario) {
   const Location place = table.locate(table.columns()[columns.x]);
   if (scenario.network.space.isGlobe() && isNamedAs(table, columns.x, latitudeNames)) {

@@ -255,7 +255,8 @@ class TraceReader {
   TraceDraft draft_;
 };
 
-/// Each stands at its first fix. If any has a name, all ids count as names, and devices are numbered in their order.
+/// Makes the network's devices from the tracks, each at its first fix. If any has a name, all ids count as names, and
+/// devices are numbered in their order.
 void layOutTraced(std::vector<TraceDraft>& drafts, Scenario& scenario) {
   const bool named = std::ranges::any_of(drafts, [](const TraceDraft& draft) { return !draft.labels.front().id; });
   std::map<TrackLabel, std::vector<std::pair<Trace*, Trace::Track*>>> byLabel;

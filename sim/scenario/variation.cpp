@@ -15,7 +15,7 @@ namespace shoal::sim {
 namespace {
 
 constexpr std::size_t maxVariedKeys = 256;
-/// Each takes a reading of the scenario. Later ones are checked when they are drawn.
+/// To check a choice, the whole scenario is read again. So any after these are checked only when they are drawn.
 constexpr std::size_t mostChoicesChecked = 8;
 
 struct VariedKey {
