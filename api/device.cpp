@@ -48,9 +48,9 @@ class CallbackDecider final : public vm::Decider {
 }  // namespace
 
 std::optional<DeviceId> senderOf(std::span<const std::uint8_t> message) {
-  const auto opened = vm::openMessage(message);
-  if (!opened || !opened->header) return std::nullopt;
-  return opened->header->sender;
+  const vm::OpenedMessage opened = vm::openMessage(message);
+  if (opened.state != vm::OpenedMessage::State::ThisVersion) return std::nullopt;
+  return opened.header.sender;
 }
 
 Device::Device(Program program, DeviceId id, const DeviceOptions& options) {

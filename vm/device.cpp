@@ -132,7 +132,8 @@ void Device::bind(std::size_t hole, std::shared_ptr<Decider> decider) {
 /// A host with many devices finds each out of the cache. What its round will need can arrive while messages are read.
 [[gnu::noinline]] void Device::prefetch() {
   hasPrefetched_ = true;
-  shoal::prefetch(this, 1);
+  const auto* start = reinterpret_cast<const char*>(this);
+  shoal::prefetch(start, static_cast<std::size_t>(reinterpret_cast<const char*>(&nextSent_) - start));
   state_.inbox.prefetch();
   machine_.prefetch();
   shoal::prefetch(record(), 1);
@@ -156,14 +157,13 @@ void Device::bind(std::size_t hole, std::shared_ptr<Decider> decider) {
 inline std::optional<Drop> Device::admit(std::span<const std::uint8_t> bytes, double time, const Link& link,
                                          std::optional<DeviceId>& sender) {
   if (bytes.size() > messageLimit_) return Drop::Oversized;
-  const auto opened = openMessage(bytes);
-  if (!opened) return Drop::Corrupt;
-  if (!opened->header) return Drop::Foreign;
-  const Header& header = *opened->header;
+  const auto [state, header, body] = openMessage(bytes);
+  if (state == OpenedMessage::State::Damaged) return Drop::Corrupt;
+  if (state == OpenedMessage::State::OtherVersion) return Drop::Foreign;
   sender = header.sender;
   if (header.fingerprint != fingerprint_) return Drop::Foreign;
   if (header.sender == state_.id) return Drop::Own;
-  return state_.inbox.accept(header, opened->body, time, link, state_.alarm);
+  return state_.inbox.accept(header, body, time, link, state_.alarm);
 }
 
 void Device::encodeNextMessage(const OwnedRecord& record, Stamp stamp, float lifetime) {

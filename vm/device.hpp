@@ -64,16 +64,18 @@ class Device {
   Pacer pacer_;
   DeviceState state_;
   std::vector<std::uint8_t> message_;
-  // A round writes these, and is committed by swapping them in. So a round that fails has changed nothing.
-  OwnedRecord nextRecord_;
-  OwnedRecord nextSent_;
-  std::vector<std::uint8_t> nextMessage_;
-  /// From `inherit` until a round succeeds: what that round takes for its previous record, and for its number.
-  OwnedRecord inherited_;
-  std::uint64_t inheritedRounds_ = 0;
-  std::array<std::uint64_t, dropCauses> dropped_{};
   bool running_ = false;
   bool hasPrefetched_ = false;  ///< Since the last round.
+  // A round writes these, and is committed by swapping them in. So a round that fails has changed nothing.
+  OwnedRecord nextRecord_;
+  std::vector<std::uint8_t> nextMessage_;
+  std::uint64_t inheritedRounds_ = 0;  ///< See `inherited_`.
+
+  // Most rounds touch nothing from here on, so `prefetch` stops here.
+  OwnedRecord nextSent_;
+  /// From `inherit` until a round succeeds: what that round takes for its previous record, and for its number.
+  OwnedRecord inherited_;
+  std::array<std::uint64_t, dropCauses> dropped_{};
 };
 
 }  // namespace shoal::vm

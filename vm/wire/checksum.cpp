@@ -65,6 +65,19 @@ constexpr std::size_t blockBytes = 16;
 /// What a carry-less product needs, to multiply by this power of x.
 constexpr std::uint64_t foldingFactor(int power) { return std::uint64_t{timesPowerOfX(1U << 31U, power)} << 1U; }
 
+constexpr std::uint64_t polynomial = foldingFactor(32) | 1U;
+/// The low 64 bits of its carry-less product with the polynomial are 1.
+constexpr std::uint64_t inversePolynomial = [] {
+  std::uint64_t inverse = 0;
+  std::uint64_t rest = 1;
+  for (unsigned bit = 0; bit < 64; ++bit) {
+    if ((rest >> bit & 1U) == 0) continue;
+    inverse |= std::uint64_t{1} << bit;
+    rest ^= polynomial << bit;
+  }
+  return inverse;
+}();
+
 /// Read from an offset, it moves the bytes of a block towards either end, and fills up with zeros.
 constexpr auto byteShifts = [] {
   std::array<std::uint8_t, 3 * blockBytes> indexes{};
@@ -80,36 +93,34 @@ std::uint32_t checksumByFolding(std::span<const std::uint8_t> bytes) {
   static constexpr std::array<std::uint64_t, 2> oneBlockOn{foldingFactor(128 + 32), foldingFactor(128 - 32)};
   static constexpr std::array<std::uint64_t, 2> firstFourBytes{0xFFFF'FFFF, 0};
   const auto factors = hn::LoadU(asWords, oneBlockOn.data());
-  const auto lowest = hn::LoadU(asWords, firstFourBytes.data());
 
-  auto block = hn::Xor(hn::BitCast(asWords, hn::LoadU(asBytes, bytes.data())), lowest);
+  auto block =
+      hn::Xor(hn::BitCast(asWords, hn::LoadU(asBytes, bytes.data())), hn::LoadU(asWords, firstFourBytes.data()));
   std::size_t done = blockBytes;
   for (; done + blockBytes <= bytes.size(); done += blockBytes) {
     block = hn::Xor3(hn::CLMulLower(block, factors), hn::CLMulUpper(block, factors),
                      hn::BitCast(asWords, hn::LoadU(asBytes, &bytes[done])));
   }
 
-  // The bytes that are left push as many out of the block's front, and those are folded back onto it.
+  // The bytes that are left push as many out of the block's front, into a block before it.
   const std::size_t left = bytes.size() - done;
   const auto toFront = hn::LoadU(asBytes, &byteShifts[blockBytes + left]);
   const auto pushedOut =
       hn::BitCast(asWords, hn::TableLookupBytesOr0(hn::BitCast(asBytes, block), hn::LoadU(asBytes, &byteShifts[left])));
-  const auto last =
-      hn::IfThenElse(hn::Eq(toFront, hn::Set(asBytes, 0x80)), hn::LoadU(asBytes, bytes.last(blockBytes).data()),
-                     hn::TableLookupBytesOr0(hn::BitCast(asBytes, block), toFront));
-  block = hn::Xor3(hn::CLMulLower(pushedOut, factors), hn::CLMulUpper(pushedOut, factors), hn::BitCast(asWords, last));
+  const auto moved = hn::TableLookupBytesOr0(hn::BitCast(asBytes, block), toFront);
+  const auto end = hn::LoadU(asBytes, bytes.last(blockBytes).data());
+  const auto last = hn::BitCast(asWords, hn::IfThenElse(hn::Eq(toFront, hn::Set(asBytes, 0x80)), end, moved));
 
-  // Two more folds leave 64 bits, and Barrett's reduction leaves 32.
-  constexpr std::uint64_t by96 = foldingFactor(96);
-  constexpr std::uint64_t by64 = foldingFactor(64);
-  constexpr std::uint64_t polynomial = foldingFactor(32) | 1U;
-  constexpr std::uint64_t reciprocal = 0x1'F701'1641;  // The quotient of x to the 64 by the polynomial.
-  block = hn::Xor(hn::CLMulLower(block, hn::Set(asWords, by96)), hn::ShiftRightBytes<8>(asWords, block));
-  block =
-      hn::Xor(hn::CLMulLower(hn::And(block, lowest), hn::Set(asWords, by64)), hn::ShiftRightBytes<4>(asWords, block));
-  const auto quotient = hn::And(hn::CLMulLower(hn::And(block, lowest), hn::Set(asWords, reciprocal)), lowest);
+  // The first three of those four words are folded onto the last, which leaves 96 bits.
+  static constexpr std::array<std::uint64_t, 2> ontoLastWord{foldingFactor(192 + 32), foldingFactor(128 + 32)};
+  const auto lastFactors = hn::LoadU(asWords, ontoLastWord.data());
+  constexpr std::uint64_t oneWordOn = foldingFactor(64 + 32);
+  block = hn::Xor(hn::Xor(hn::CLMulLower(pushedOut, lastFactors), hn::CLMulUpper(pushedOut, lastFactors)),
+                  hn::Xor(hn::CLMulLower(last, hn::Set(asWords, oneWordOn)), hn::ShiftRightBytes<8>(asWords, last)));
+  // Adding the multiple of the polynomial that clears the first 64 leaves the remainder.
+  const auto quotient = hn::CLMulLower(block, hn::Set(asWords, inversePolynomial));
   block = hn::Xor(block, hn::CLMulLower(quotient, hn::Set(asWords, polynomial)));
-  return ~static_cast<std::uint32_t>(hn::GetLane(block) >> 32U);
+  return ~static_cast<std::uint32_t>(hn::GetLane(hn::ShiftRightBytes<8>(asWords, block)));
 }
 
 }  // namespace

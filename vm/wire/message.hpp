@@ -54,19 +54,25 @@ struct Header {
 /// Replaces `bytes` with the message, as docs/wire-format.md describes it.
 void encodeMessage(const Program& program, const Header& header, const Cell* record, std::vector<std::uint8_t>& bytes);
 
+/// It has no `std::optional`, which the compiler would not keep in registers.
 struct OpenedMessage {
-  std::optional<Header> header;  ///< None for another version of the format.
+  /// `Damaged` bytes may also be cut short, or no message at all. Only one of `ThisVersion` has the other members.
+  enum class State : std::uint8_t { Damaged, OtherVersion, ThisVersion };
+
+  State state = State::Damaged;
+  Header header;
   std::span<const std::uint8_t> body;
 };
 
-/// Nothing if the bytes are cut short, damaged or not a message. It is inlined, so that the header stays in registers.
-[[gnu::always_inline]] inline std::optional<OpenedMessage> openMessage(std::span<const std::uint8_t> bytes) try {
+[[gnu::always_inline]] inline OpenedMessage openMessage(std::span<const std::uint8_t> bytes) try {
   constexpr std::uint8_t markMask = 0xF0;
-  if (bytes.empty() || (bytes.front() & markMask) != (formatByte & markMask) || !stripChecksum(bytes))
-    return std::nullopt;
+  if (!stripChecksum(bytes)) return {};
   ByteReader in(bytes.first(bytes.size() - checksumBytes));
   const std::uint8_t format = in.byte();
-  if (format != formatByte && format != formatByteWithLifetime) return OpenedMessage{};
+  if (format != formatByte && format != formatByteWithLifetime) {
+    return {(format & markMask) == (formatByte & markMask) ? OpenedMessage::State::OtherVersion
+                                                           : OpenedMessage::State::Damaged};
+  }
   Header header;
   ByteReader start(in.take(sizeof header.fingerprint + epochBytes + sizeof header.stamp.sequence));
   header.fingerprint = static_cast<std::uint32_t>(start.fixed(sizeof header.fingerprint));
@@ -78,9 +84,9 @@ struct OpenedMessage {
     header.lifetime = std::bit_cast<float>(static_cast<std::uint32_t>(in.fixed(sizeof header.lifetime)));
     expectWellFormed(header.lifetime > 0);
   }
-  return OpenedMessage{header, in.rest()};
+  return {OpenedMessage::State::ThisVersion, header, in.rest()};
 } catch (const Malformed&) {
-  return std::nullopt;
+  return {};
 }
 
 /// Fills `recordWidth()` cells, those that are not sent with zero. Throws `Malformed` or `HeapExhausted`.

@@ -70,14 +70,14 @@ Sharing::Sharing(const OnlinePlan& plan, DeviceId id)
 Receipt Sharing::receive(std::span<const std::uint8_t> bytes, double time, const OnlineModel& model) {
   if (bytes.size() > mostLearnerBytes + 1 + learnerTagBytes) return {Drop::Oversized};
   const auto message = insideLearnerMessage(bytes);
-  const auto opened = message ? vm::openMessage(*message) : std::nullopt;
-  if (!opened) return {Drop::Corrupt};
-  if (!opened->header) return {Drop::Foreign};
-  const vm::Header& header = *opened->header;
+  const vm::OpenedMessage opened = message ? vm::openMessage(*message) : vm::OpenedMessage();
+  if (opened.state == vm::OpenedMessage::State::Damaged) return {Drop::Corrupt};
+  if (opened.state == vm::OpenedMessage::State::OtherVersion) return {Drop::Foreign};
+  const vm::Header& header = opened.header;
   if (vm::ByteReader(bytes.subspan(1)).fixed(learnerTagBytes) != plan_.tag || header.fingerprint != fingerprint_) {
     return {Drop::Foreign, header.sender};
   }
-  if (header.lifetime > 0 || !isSound(opened->body, model)) return {Drop::Corrupt, header.sender};
+  if (header.lifetime > 0 || !isSound(opened.body, model)) return {Drop::Corrupt, header.sender};
   return device_.receive(*message, time);
 }
 

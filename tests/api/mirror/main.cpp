@@ -224,7 +224,7 @@ class Mirror {
     const bool sent = world_.pace(index).value_or(sim::DevicePace{}).sent;
     if (device.shouldSend() != sent || twin.shouldSend() != sent)
       throw Error(where + ": they differ on whether to send");
-    const float lifetime = vm::openMessage(device.message()).value().header.value().lifetime;
+    const float lifetime = vm::openMessage(device.message()).header.lifetime;
     if (device.message().size() != vm::messageSize(world_.program(), state.record, state.id, lifetime)) {
       throw Error(where + ": the message does not have the size that the simulator gives");
     }
