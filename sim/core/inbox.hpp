@@ -11,7 +11,7 @@ namespace shoal::sim {
 
 /// Sorts entries by sender, where the first `sorted` are in order already.
 template <class Entry>
-void sortNewSenders(std::span<Entry> all, std::size_t sorted) {
+[[gnu::always_inline]] inline void sortNewSenders(std::span<Entry> all, std::size_t sorted) {
   if (constexpr std::size_t few = 8; all.size() - sorted > few) {
     std::ranges::sort(all, {}, &Entry::from);
     return;

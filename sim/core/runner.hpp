@@ -40,8 +40,8 @@ struct NeighbourFacts {
   static bool areUsed(const vm::Uses& uses) { return uses.ids || uses.lags || uses.vectors || uses.neighbourOracles; }
   void resize(std::size_t count, const vm::Uses& uses);
 
-  void set(std::size_t entry, const Message& message, Tick now, const vm::Uses& uses, const World& world,
-           const Inputs& inputs) {
+  [[gnu::always_inline]] void set(std::size_t entry, const Message& message, Tick now, const vm::Uses& uses,
+                                  const World& world, const Inputs& inputs) {
     if (uses.ids) ids[entry] = {world.devices[message.from].id};
     if (uses.lags) lags[entry] = {world.plan->clock.seconds(now - message.sentAt)};
     if (uses.vectors) {
@@ -53,7 +53,7 @@ struct NeighbourFacts {
   }
 
   /// Points `neighbours` at the entries from `first` on.
-  void show(vm::Neighbours& neighbours, std::size_t first, const vm::Uses& uses) const {
+  [[gnu::always_inline]] void show(vm::Neighbours& neighbours, std::size_t first, const vm::Uses& uses) const {
     if (uses.ids) neighbours.ids = ids.data() + first;
     if (uses.lags) neighbours.lags = lags.data() + first;
     if (uses.vectors) {

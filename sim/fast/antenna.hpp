@@ -33,7 +33,9 @@ class Antenna {
   const SendingKey* keys() const { return keys_.data(); }
   const double* ranges() const { return ranges_.data(); }
   Point vector(std::size_t heard) const { return {vector_[0][heard], vector_[1][heard], vector_[2][heard]}; }
-  Sending sending(const SendingGrid& grid, std::size_t heard) const { return grid.filed().at(places_[heard]); }
+  [[gnu::always_inline]] Sending sending(const SendingGrid& grid, std::size_t heard) const {
+    return grid.filed().at(places_[heard]);
+  }
 
  private:
   Bounds boxInReach(const Listening& listening) const;
