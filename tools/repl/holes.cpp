@@ -58,7 +58,7 @@ void compareWithDefault(learn::Experiment experiment, const vm::Hole& hole, cons
   const std::string usual = hole.continuous ? "default" : hole.actions.front();
   learn::Setup unlearned = experiment.evaluation;
   unlearned.bindings.push_back({.hole = hole.name, .action = usual});
-  experiment.baselines = {{usual, std::move(unlearned)}};
+  experiment.baselines.push_back({usual, std::move(unlearned)});
   const learn::Evaluation evaluation =
       learn::evaluate(experiment, {.policy = learn::PolicyFile{"policy", policy}, .threads = 0});
   io::print(fmt::format("{} on {} unseen seeds: {} with the policy, {} with `{}` alone\n", printable(evaluation.score),
