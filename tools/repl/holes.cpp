@@ -53,8 +53,8 @@ io::Setting readSettings(Arguments& arguments) {
   return settings;
 }
 
-/// Prints how the policy and the hole's default score on seeds that training never saw.
-void compareWithDefault(learn::Experiment experiment, const vm::Hole& hole, const std::string& policy) {
+/// Makes the hole's default a baseline, and prints how it and the policy score on seeds that training never saw.
+void compareWithDefault(learn::Experiment& experiment, const vm::Hole& hole, const std::string& policy) {
   const std::string usual = hole.continuous ? "default" : hole.actions.front();
   learn::Setup unlearned = experiment.evaluation;
   unlearned.bindings.push_back({.hole = hole.name, .action = usual});
@@ -152,7 +152,7 @@ void Shell::train(Arguments& arguments) {
   io::print(fmt::format("trained `{}` by {} on {}, {}and bound it\n", hole.name, training->algorithm,
                         io::counted(last.episodes, "episode"),
                         training->learnedTables ? fmt::format("met {}, ", io::counted(last.states, "state")) : ""));
-  if (isScored) compareWithDefault(std::move(experiment), hole, training->policy);
+  if (isScored) compareWithDefault(experiment, hole, training->policy);
   policy_ = training->policy;
 }
 
